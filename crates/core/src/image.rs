@@ -1,0 +1,151 @@
+//! A picture in memory, as callers hand it over and get it back.
+
+use crate::{SampleType, Size, Transfer};
+
+/// Interleaved samples, row by row from the top left.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Samples {
+    /// 255 is white.
+    U8(Vec<u8>),
+    /// 65535 is white.
+    U16(Vec<u16>),
+    /// 1 is white; values may lie beyond it, and below 0.
+    F32(Vec<f32>),
+}
+
+impl From<Vec<u8>> for Samples {
+    fn from(samples: Vec<u8>) -> Self {
+        Self::U8(samples)
+    }
+}
+
+impl From<Vec<u16>> for Samples {
+    fn from(samples: Vec<u16>) -> Self {
+        Self::U16(samples)
+    }
+}
+
+impl From<Vec<f32>> for Samples {
+    fn from(samples: Vec<f32>) -> Self {
+        Self::F32(samples)
+    }
+}
+
+/// Samples that do not make an image of the stated shape.
+#[derive(Debug, thiserror::Error)]
+#[error("{samples} samples do not make a {width} x {height} image of 1 to 4 channels")]
+#[non_exhaustive]
+pub struct ShapeError {
+    width: usize,
+    height: usize,
+    samples: usize,
+}
+
+/// A picture: grey, grey and alpha, RGB, or RGB and alpha. Alpha is not premultiplied.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Image {
+    size: Size,
+    samples: Samples,
+    transfer: Transfer,
+}
+
+impl Image {
+    /// An image of 1 to 4 channels, whichever the number of samples implies. Whole numbers are taken to be
+    /// display-encoded and floats to be linear; see [`Image::with_transfer`].
+    pub fn new(width: usize, height: usize, samples: impl Into<Samples>) -> Result<Self, ShapeError> {
+        let samples = samples.into();
+        let transfer = if matches!(samples, Samples::F32(_)) { Transfer::Linear } else { Transfer::Display };
+        let image = Self { size: Size::new(width, height), samples, transfer };
+        let samples = image.as_bytes().len() / image.sample_type().bytes();
+        match width.checked_mul(height) {
+            Some(area @ 1..) if samples.is_multiple_of(area) && (1..=4).contains(&(samples / area)) => Ok(image),
+            _ => Err(ShapeError { width, height, samples }),
+        }
+    }
+
+    /// States how the samples relate to light. They are not changed.
+    #[must_use]
+    pub fn with_transfer(self, transfer: Transfer) -> Self {
+        Self { transfer, ..self }
+    }
+
+    /// Columns.
+    pub fn width(&self) -> usize {
+        self.size.width
+    }
+
+    /// Rows.
+    pub fn height(&self) -> usize {
+        self.size.height
+    }
+
+    /// Samples a pixel: 1 to 4.
+    pub fn channels(&self) -> usize {
+        self.as_bytes().len() / self.sample_type().bytes() / self.size.area()
+    }
+
+    /// How the samples relate to light.
+    pub fn transfer(&self) -> Transfer {
+        self.transfer
+    }
+
+    /// The type of the samples.
+    pub fn sample_type(&self) -> SampleType {
+        match self.samples {
+            Samples::U8(_) => SampleType::U8,
+            Samples::U16(_) => SampleType::U16,
+            Samples::F32(_) => SampleType::F32,
+        }
+    }
+
+    /// The samples.
+    pub fn samples(&self) -> &Samples {
+        &self.samples
+    }
+
+    /// The samples, without a copy.
+    pub fn into_samples(self) -> Samples {
+        self.samples
+    }
+
+    /// The samples' bytes, in the machine's order.
+    pub fn as_bytes(&self) -> &[u8] {
+        match &self.samples {
+            Samples::U8(samples) => samples,
+            Samples::U16(samples) => bytemuck::cast_slice(samples),
+            Samples::F32(samples) => bytemuck::cast_slice(samples),
+        }
+    }
+
+    /// One sample, scaled so that white is 1.
+    ///
+    /// # Panics
+    /// If the position or the channel is outside the image.
+    #[inline]
+    pub fn value(&self, x: usize, y: usize, channel: usize) -> f32 {
+        let channels = self.channels();
+        assert!(x < self.size.width && channel < channels);
+        self.sample_type().read(self.as_bytes(), (y * self.size.width + x) * channels + channel)
+    }
+
+    /// The same picture in samples of another type. Whole numbers are rounded and clipped; the transfer stays.
+    #[must_use]
+    pub fn converted(&self, to: SampleType) -> Self {
+        use rayon::prelude::*;
+        let (from, bytes) = (self.sample_type(), self.as_bytes());
+        let values = (0..bytes.len() / from.bytes()).into_par_iter().map(|i| from.read(bytes, i));
+        let samples = match to {
+            SampleType::U8 => Samples::U8(values.map(|v| (v * 255.0 + 0.5) as u8).collect()),
+            SampleType::U16 => Samples::U16(values.map(|v| (v * 65535.0 + 0.5) as u16).collect()),
+            SampleType::F32 => Samples::F32(values.collect()),
+        };
+        Self { samples, ..*self }
+    }
+}
+
+impl AsRef<[u8]> for Image {
+    fn as_ref(&self) -> &[u8] {
+        self.as_bytes()
+    }
+}

@@ -1,0 +1,39 @@
+//! What every other FloraStack crate builds on. Apps should use `florastack`: this API follows its needs and may
+//! change with any release.
+//!
+//! A stacking method is a [`Recipe`]: a list of [`Op`]s over [`Planes`] of `f32`. A [`Device`] runs recipes, and a
+//! [`Plan`] tells it which part of each plane a part of the result needs.
+
+pub mod colour;
+mod device;
+mod frame;
+mod geometry;
+mod heal;
+mod image;
+pub mod maps;
+mod mesh;
+pub mod methods;
+pub mod op;
+pub mod ops;
+mod plan;
+mod planes;
+mod pool;
+mod pose;
+mod recipe;
+pub mod simd;
+mod survey;
+
+pub use colour::{Tone, Transfer};
+pub use device::{Compositor, Device, Fault, Shot, Sink};
+pub use frame::{Bytes, Frame, Layout, Mosaic, NativePlane, SampleType};
+pub use geometry::{Point, Rect, Size, Transform};
+pub use heal::Blemish;
+pub use image::{Image, Samples, ShapeError};
+pub use mesh::Mesh;
+pub use op::Op;
+pub use plan::Plan;
+pub use planes::{Planes, View, ViewMut};
+pub use pool::{Lease, Pool};
+pub use pose::{Flow, Pose};
+pub use recipe::{Plane, PlaneId, Recipe, Role, Step};
+pub use survey::Survey;

@@ -1,0 +1,90 @@
+//! The CPU as a [`Device`].
+
+use std::sync::Arc;
+
+use florastack_core::simd::Work;
+use florastack_core::{Compositor, Device, Fault, Op, Planes, Recipe, Rect, Shot, Size, View, ViewMut, ops as basic};
+
+use crate::compositor::CpuCompositor;
+use crate::execute::Bench;
+use crate::ops;
+
+/// The CPU function of [`Op::PatchSums`], which belongs to the alignment.
+pub type PatchSums = fn(&mut Work, View, View, &mut ViewMut);
+
+/// Runs recipes on rayon's current pool.
+#[derive(Clone, Copy, Debug)]
+pub struct Cpu {
+    patch_sums: PatchSums,
+    /// The tile that a stage works on at a time, in its finest level's pixels. It changes speed, not results.
+    pub tile: Size,
+}
+
+impl Cpu {
+    /// Rows long enough to stream, in a tile whose planes together stay in a core's share of the cache.
+    pub(crate) const TILE: Size = Size::new(512, 128);
+
+    /// The CPU, completed by the alignment's operation.
+    pub const fn new(patch_sums: PatchSums) -> Self {
+        Self { patch_sums, tile: Self::TILE }
+    }
+
+    /// Runs one operation.
+    pub(crate) fn run(&self, work: &mut Work, op: &Op, shot: &Shot, inputs: [View; 3], out: &mut ViewMut) {
+        let [a, b, _] = inputs;
+        match *op {
+            Op::Convert => basic::convert(work, &shot.frame, &shot.tone, out),
+            Op::Warp => basic::warp(work, &shot.mesh, a, out),
+            Op::Add(op) => basic::add(work, op, a, b, out),
+            Op::Blur(op) => basic::blur(work, op, a, out),
+            Op::BoxBlur(op) => basic::box_blur(work, op, a, out),
+            Op::Down => basic::down(work, a, out),
+            Op::Up(op) => basic::up(work, op, a, b, out),
+            Op::Weigh(op) => ops::weigh(work, op, inputs, out),
+            Op::Blend(op) => ops::blend(work, op, shot, inputs, out),
+            Op::Range(op) => ops::range(work, op, shot, a, out),
+            Op::Shrink(op) => ops::shrink(work, op, inputs, out),
+            Op::Clamp(op) => ops::clamp(work, op, a, b, out),
+            Op::Unveil(op) => ops::unveil(work, op, inputs, out),
+            Op::PatchSums => (self.patch_sums)(work, a, b, out),
+        }
+    }
+}
+
+impl Device for Cpu {
+    fn begin(
+        &self,
+        recipe: Arc<Recipe>,
+        window: Rect,
+        example: &Shot,
+        spare: usize,
+    ) -> Result<Box<dyn Compositor>, Fault> {
+        let mut compositor = CpuCompositor::plan(*self, recipe, window, example);
+        compositor.allocate(spare);
+        Ok(Box::new(compositor))
+    }
+
+    fn host_bytes(&self, recipe: &Recipe, window: Rect, example: &Shot) -> usize {
+        CpuCompositor::plan(*self, Arc::new(recipe.clone()), window, example).least_bytes(example)
+    }
+
+    /// Runs on the calling thread alone: callers are themselves workers.
+    fn evaluate(&self, recipe: &Recipe, shot: &Shot) -> Result<Vec<Planes>, Fault> {
+        let whole = |&id: &usize| Planes::new(recipe.bounds(id, shot.frame.size), recipe.planes[id].channels);
+        let mut results: Vec<Planes> = recipe.results.iter().map(whole).collect();
+        let area = recipe.canvas.rect().union(shot.frame.size.rect());
+        Bench::with(|bench| {
+            for tile in area.tiles(Size::new(2 * self.tile.width, self.tile.height)) {
+                let wanted = |(&id, result): (&usize, &Planes)| {
+                    (id, tile.at_level(recipe.planes[id].level).intersect(result.rect()))
+                };
+                let wanted: Vec<_> = recipe.results.iter().zip(&results).map(wanted).collect();
+                bench.run(self, recipe, recipe.steps(), shot, wanted.iter().copied(), &|_| None, &mut []);
+                for ((id, _), result) in wanted.iter().zip(&mut results).filter(|((_, rect), _)| !rect.is_empty()) {
+                    result.view_mut().copy_from(bench.view(*id));
+                }
+            }
+        });
+        Ok(results)
+    }
+}
