@@ -17,10 +17,21 @@ pub enum Transfer {
 
 /// Below about the square of this, the square root turns into a straight line, so that read noise is not blown up.
 pub const TOE: f32 = 0.05;
-/// Values are held to this many times white, so that their squares stay finite.
-pub const BRIGHTEST: f32 = 1e9;
+/// No sample is larger than this, so that its square is finite.
+pub const BRIGHTEST: f32 = 1e18;
 const SRGB_OFFSET: f32 = 0.055;
 const SRGB_POWER: f32 = 2.4;
+
+/// Replaces each sample that is not a number within [`BRIGHTEST`] by the same channel of the pixel before, or by 0.
+pub fn make_finite(samples: &mut [f32], channels: usize) {
+    if !samples.iter().fold(true, |all, v| all & (v.abs() <= BRIGHTEST)) {
+        for i in 0..samples.len() {
+            if samples[i].is_nan() || samples[i].abs() > BRIGHTEST {
+                samples[i] = i.checked_sub(channels).map_or(0.0, |before| samples[before]);
+            }
+        }
+    }
+}
 
 /// Light from an sRGB-encoded value.
 pub fn srgb_to_linear(value: f32) -> f32 {
@@ -48,7 +59,7 @@ impl Transfer {
     pub fn sample_from_working(self, working: f32) -> f32 {
         match self {
             Self::Display => working,
-            Self::Linear => working * (working.max(0.0) + 2.0 * TOE),
+            Self::Linear => working * (working.abs() + 2.0 * TOE),
         }
     }
 
@@ -143,8 +154,8 @@ impl Curve {
             *sample = lesser(greater(matched, white), self.ceiling);
         }
         if self.linear != 0 {
-            // The root of `w (w + 2 TOE) = v`, in the form that loses nothing near 0.
-            row.iter_mut().for_each(|v| *v /= (greater(*v, 0.0) + TOE * TOE).sqrt() + TOE);
+            // The root of `w (|w| + 2 TOE) = v`, in the form that loses nothing near 0.
+            row.iter_mut().for_each(|v| *v /= (v.abs() + TOE * TOE).sqrt() + TOE);
         }
     }
 }

@@ -202,6 +202,11 @@ impl std::fmt::Debug for Frame {
 }
 
 impl Frame {
+    /// The colours, and alpha if there is any.
+    pub fn channels(&self) -> usize {
+        self.layout.colours() + usize::from(self.layout.has_alpha())
+    }
+
     /// The frame's first grid: the luma, the mosaic or all samples.
     pub fn first_plane(&self) -> NativePlane {
         self.layout.planes(self.size).next().expect("every layout has a grid")

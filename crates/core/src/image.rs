@@ -64,6 +64,37 @@ impl Image {
         }
     }
 
+    /// As [`Image::new`], for samples that are known to fit.
+    #[doc(hidden)]
+    pub fn of_size(size: Size, samples: impl Into<Samples>) -> Self {
+        Self::new(size.width, size.height, samples).expect("the caller made samples for this size")
+    }
+
+    /// All zeros.
+    #[doc(hidden)]
+    pub fn blank(size: Size, channels: usize, sample: SampleType) -> Self {
+        let len = size.area() * channels;
+        match sample {
+            SampleType::U8 => Self::of_size(size, vec![0_u8; len]),
+            SampleType::U16 => Self::of_size(size, vec![0_u16; len]),
+            SampleType::F32 => Self::of_size(size, vec![0.0_f32; len]),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    #[doc(hidden)]
+    pub fn as_bytes_mut(&mut self) -> &mut [u8] {
+        match &mut self.samples {
+            Samples::U8(samples) => samples,
+            Samples::U16(samples) => bytemuck::cast_slice_mut(samples),
+            Samples::F32(samples) => bytemuck::cast_slice_mut(samples),
+        }
+    }
+
     /// States how the samples relate to light. They are not changed.
     #[must_use]
     pub fn with_transfer(self, transfer: Transfer) -> Self {

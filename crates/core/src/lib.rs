@@ -4,6 +4,7 @@
 //! A stacking method is a [`Recipe`]: a list of [`Op`]s over [`Planes`] of `f32`. A [`Device`] runs recipes, and a
 //! [`Plan`] tells it which part of each plane a part of the result needs.
 
+mod canvas;
 pub mod colour;
 mod device;
 mod frame;
@@ -15,14 +16,18 @@ mod mesh;
 pub mod methods;
 pub mod op;
 pub mod ops;
+mod orientation;
 mod plan;
 mod planes;
 mod pool;
 mod pose;
+mod quiet;
 mod recipe;
+mod scan;
 pub mod simd;
 mod survey;
 
+pub use canvas::{Canvas, Encoding};
 pub use colour::{Tone, Transfer};
 pub use device::{Compositor, Device, Fault, Shot, Sink};
 pub use frame::{Bytes, Frame, Layout, Mosaic, NativePlane, SampleType};
@@ -31,9 +36,12 @@ pub use heal::Blemish;
 pub use image::{Image, Samples, ShapeError};
 pub use mesh::Mesh;
 pub use op::Op;
+pub use orientation::Orientation;
 pub use plan::Plan;
 pub use planes::{Planes, View, ViewMut};
 pub use pool::{Lease, Pool};
 pub use pose::{Flow, Pose};
+pub use quiet::catch_quietly;
 pub use recipe::{Plane, PlaneId, Recipe, Role, Step};
+pub use scan::{Huffman, Scan, ZIGZAG};
 pub use survey::Survey;

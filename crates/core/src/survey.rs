@@ -34,7 +34,7 @@ impl Survey {
     pub fn new(frame: &Frame, tone: &Tone, factor: usize) -> Self {
         let small = (factor > 1).then(|| reduced(frame, factor));
         let frame = small.as_ref().unwrap_or(frame);
-        let mut planes = Planes::new(frame.size.rect(), frame.layout.colours() + usize::from(frame.layout.has_alpha()));
+        let mut planes = Planes::new(frame.size.rect(), frame.channels());
         ops::convert(&mut Work::default(), frame, tone, &mut planes.view_mut());
         Self { planes, factor, transfer: frame.transfer, clips: tone.clips }
     }
@@ -65,7 +65,7 @@ impl Frame {
 /// The frame reduced by an even factor, in interleaved floats. Pixels that fill no square are dropped.
 fn reduced(frame: &Frame, factor: usize) -> Frame {
     let size = Size::new((frame.size.width / factor).max(1), (frame.size.height / factor).max(1));
-    let channels = frame.layout.colours() + usize::from(frame.layout.has_alpha());
+    let channels = frame.channels();
     let (mut pixels, mut work) = (vec![0.0_f32; size.area() * channels], Work::default());
     let grids: Vec<NativePlane> = frame.layout.planes(frame.size).collect();
     vectorised!(work.level, {

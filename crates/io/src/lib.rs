@@ -1,1 +1,23 @@
-//! x
+//! Finding, decoding and writing FloraStack's files. Apps should use `florastack`: this API follows its needs and may
+//! change with any release.
+
+mod development;
+mod error;
+mod exif;
+pub mod find;
+mod ifd;
+pub mod limits;
+mod metadata;
+mod output;
+mod read;
+pub mod video;
+mod write;
+mod xmp;
+
+pub use development::Development;
+pub use error::{Cause, Error};
+pub use exif::Exif;
+pub use metadata::{Metadata, Resolution};
+pub use output::{Output, abandon_outputs};
+pub use read::{Accelerator, Decoded, Entry, FORMATS, Reading, Series, decode, is_whole, read, series};
+pub use write::{Format, Writing, encode, encode_animation};

@@ -2,7 +2,7 @@
 
 use florastack_core::colour::linear_to_srgb;
 use florastack_core::simd::Work;
-use florastack_core::{Image, Mesh, Planes, Rect, Size, Transform, ops};
+use florastack_core::{Image, Mesh, Planes, Rect, Transform, ops};
 use rayon::prelude::*;
 
 use crate::paint::Dice;
@@ -84,7 +84,7 @@ impl Stack {
         for [x, y] in &self.hot_pixels {
             samples[3 * (y * size.width + x)..][..3].fill(255);
         }
-        picture(size, samples)
+        Image::of_size(size, samples)
     }
 
     /// What a perfect stacker would make of the frames, in 16-bit colour.
@@ -92,7 +92,7 @@ impl Stack {
         let (size, sharp) = (self.spec.size, self.focused(self.spec.size.rect(), None));
         let sample = |i: usize| sharp.view().at(i % 3, (i / 3 % size.width) as i32, (i / 3 / size.width) as i32);
         let encoded = (0..3 * size.area()).into_par_iter().map(|i| (linear_to_srgb(sample(i)) * 65535.0 + 0.5) as u16);
-        picture(size, encoded.collect::<Vec<_>>())
+        Image::of_size(size, encoded.collect::<Vec<_>>())
     }
 
     /// The share of the light that the dust lets through.
@@ -127,8 +127,4 @@ impl Stack {
         }
         scene
     }
-}
-
-fn picture(size: Size, samples: impl Into<florastack_core::Samples>) -> Image {
-    Image::new(size.width, size.height, samples).expect("three samples were made for each pixel")
 }

@@ -1,0 +1,13 @@
+// Calls the kernel's `run` for each thread of workgroups that work together.
+
+const THREADS = 256;
+
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    sign_ledger(group, groups, thread);
+    run(vec2<i32>(group.xy), i32(thread));
+}
