@@ -40,6 +40,7 @@ fn run(x: i32, y: i32) {
     if params.gate != GATE_OPEN {
         weight *= gate((guide(0, params.guide_scale, x, y) - job.index) / params.width);
     }
+    weight *= job.trust;
 
     let at = place(job.out, x, y);
     let extras = at + colours * job.out.width;

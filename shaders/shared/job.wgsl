@@ -24,7 +24,9 @@ struct Job {
     index: f32,
     // If not 0, accumulators start with this frame.
     first: u32,
-    spare: vec2<u32>,
+    // A factor on all the frame's weights.
+    trust: f32,
+    spare: u32,
 }
 
 @group(0) @binding(0) var<uniform> job: Job;

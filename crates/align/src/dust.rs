@@ -22,64 +22,95 @@ const SURROUNDINGS: f32 = 8.0;
 const RIM: f32 = 0.015;
 const LARGEST: usize = 4;
 
-/// Single pixels and pairs that are bright in all `probes`.
-pub fn hot_pixels(probes: &[&Frame], white: f32) -> Vec<Blemish> {
-    let Some(first) = probes.first().filter(|_| probes.len() >= FEWEST_PROBES) else { return Vec::new() };
-    let alike = |probe: &&Frame| probe.size == first.size && probe.layout.sample() == first.layout.sample();
-    let (grid, sample) = (first.first_plane(), first.layout.sample());
-    if !probes.iter().all(|probe| alike(probe) && probe.first_plane().stride == grid.stride) || grid.size.width < 5 {
-        return Vec::new();
+/// The points of one frame that outshine their surroundings: position, and by how much.
+pub struct Sparks {
+    /// By row and then column.
+    points: Vec<((i32, i32), f32)>,
+    area: usize,
+    mosaic: bool,
+}
+
+impl Sparks {
+    /// Searches a frame in which `white` is the sample value of white.
+    pub fn new(frame: &Frame, white: f32) -> Self {
+        let (grid, sample) = (frame.first_plane(), frame.layout.sample());
+        let (step, len) = (2 * grid.channels, grid.size.width.saturating_sub(4) * grid.channels);
+        let in_row = |y: i32| {
+            let rows = [y - 2, y, y + 2].map(|y| frame.row(&grid, y));
+            standing_out(rows, sample, step, len, HOT * white).into_iter().filter_map(move |i| {
+                let ring = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 2), (2, 0), (2, 1), (2, 2)];
+                let most = ring
+                    .map(|(row, column)| sample.read(rows[row], i + column * step))
+                    .into_iter()
+                    .fold(f32::MIN, f32::max);
+                let excess = (sample.read(rows[1], i + step) - most) / white;
+                (excess > HOT).then_some(((y, ((i + step) / grid.channels) as i32), excess))
+            })
+        };
+        let rows = (2..grid.size.height as i32 - 2).into_par_iter().filter(|_| len > 0);
+        let mut points: Vec<_> = rows.flat_map_iter(in_row).collect();
+        points.dedup_by_key(|point| point.0);
+        Self { points, area: frame.size.area(), mosaic: matches!(frame.layout, Layout::Mosaic(_)) }
     }
-    let (step, len) = (2 * grid.channels, (grid.size.width - 4) * grid.channels);
-    let excess = |frame: &Frame, i: usize, y: i32| {
-        let ring = [(0, -2), (0, 0), (0, 2), (step, -2), (step, 2), (2 * step, -2), (2 * step, 0), (2 * step, 2)];
-        let most =
-            ring.map(|(dx, dy)| sample.read(frame.row(&grid, y + dy), i + dx)).into_iter().fold(f32::MIN, f32::max);
-        (sample.read(frame.row(&grid, y), i + step) - most) / white
+}
+
+/// The sparks that all `probes` have.
+pub fn hot_pixels(probes: &[&Sparks]) -> Vec<Blemish> {
+    let Some(first) = probes.first().filter(|_| probes.len() >= FEWEST_PROBES) else { return Vec::new() };
+    let steady = |place: &(i32, i32)| {
+        let excess = |probe: &&Sparks| {
+            probe.points.binary_search_by_key(place, |point| point.0).map_or(0.0, |i| probe.points[i].1)
+        };
+        probes.iter().map(excess).fold(f32::MAX, f32::min) > STEADY * probes.iter().map(excess).fold(0.0, f32::max)
     };
-    let in_row = |y: i32| {
-        let candidates = standing_out(first.row(&grid, y), sample, step, len, HOT * white).into_iter();
-        let hot = candidates.filter(move |&i| {
-            probes.iter().all(|probe| excess(probe, i, y) > HOT) && {
-                let all = || probes.iter().map(|probe| excess(probe, i, y));
-                all().fold(f32::MAX, f32::min) > STEADY * all().fold(0.0, f32::max)
-            }
-        });
-        hot.map(move |i| (((i + step) / grid.channels) as i32, y))
-    };
-    let mut places: Vec<(i32, i32)> = (2..grid.size.height as i32 - 2).into_par_iter().flat_map_iter(in_row).collect();
-    places.dedup();
-    if places.len() as f32 > (MOST_HOT * first.size.area() as f32).max(64.0) {
+    let places: Vec<(i32, i32)> = first.points.iter().map(|point| point.0).filter(steady).collect();
+    if places.len() as f32 > (MOST_HOT * first.area as f32).max(128.0) {
         return Vec::new();
     }
     // Demosaicing and compression spread a hot pixel to its neighbours.
-    let spread = i32::from(!matches!(first.layout, Layout::Mosaic(_)));
+    let spread = i32::from(!first.mosaic);
     places
         .into_iter()
-        .map(|(x, y)| Blemish::new(Rect::new(x, y, x + 1, y + 1).grown(spread, spread), |_, _| true))
+        .map(|(y, x)| Blemish::new(Rect::new(x, y, x + 1, y + 1).grown(spread, spread), |_, _| true))
         .collect()
 }
 
-/// Each `i` for which sample `i + step` of a row exceeds both `i` and `i + 2 * step` by `margin`.
-fn standing_out(row: &[u8], sample: SampleType, step: usize, len: usize, margin: f32) -> Vec<usize> {
-    let mut values = vec![0.0; len + 2 * step];
-    let mut found = Vec::new();
-    vectorised!(chosen().1, {
-        match sample {
-            SampleType::U8 => values.iter_mut().zip(row).for_each(|(v, &byte)| *v = f32::from(byte) * (1.0 / 255.0)),
-            _ => values.iter_mut().enumerate().for_each(|(i, v)| *v = sample.read(row, i)),
-        }
-        let stands =
-            |i: usize| (values[i + step] - margin > values[i]) & (values[i + step] - margin > values[i + 2 * step]);
-        for start in (0..len).step_by(64) {
-            let end = (start + 64).min(len);
-            let triples = values[start..end].iter().zip(&values[start + step..]).zip(&values[start + 2 * step..]);
-            if triples.fold(false, |any, ((a, b), c)| any | ((b - margin > *a) & (b - margin > *c))) {
-                found.extend((start..end).filter(|&i| stands(i)));
+/// Each `i` for which sample `i + step` of the middle row exceeds by `margin` those `step` before and after it, and
+/// those above and below.
+fn standing_out(rows: [&[u8]; 3], sample: SampleType, step: usize, len: usize, margin: f32) -> Vec<usize> {
+    #[inline(always)]
+    fn search<const N: usize>(
+        rows: [&[u8]; 3],
+        step: usize,
+        len: usize,
+        exceeds: impl Fn([u8; N], [u8; N]) -> bool,
+    ) -> Vec<usize> {
+        let ([above, row, below], mut found) = (rows.map(|row| row.as_chunks::<N>().0), Vec::new());
+        for start in (0..len).step_by(256) {
+            let count = 256.min(len - start);
+            let (at, around) = (
+                &row[start + step..][..count],
+                [&row[start..], &row[start + 2 * step..], &above[start + step..], &below[start + step..]],
+            );
+            let [a, b, c, d] = [&around[0][..count], &around[1][..count], &around[2][..count], &around[3][..count]];
+            let stands =
+                |i: usize| exceeds(at[i], a[i]) & exceeds(at[i], b[i]) & exceeds(at[i], c[i]) & exceeds(at[i], d[i]);
+            if (0..count).fold(false, |any, i| any | stands(i)) {
+                found.extend((0..count).filter(|&i| stands(i)).map(|i| start + i));
             }
         }
-    });
-    found
+        found
+    }
+    let (margin, short, float) = (margin * sample.white(), u16::from_ne_bytes, f32::from_ne_bytes);
+    let whole = margin as u16;
+    vectorised!(
+        chosen().1,
+        match sample {
+            SampleType::U8 => search(rows, step, len, |[v], [other]| v.saturating_sub(other) > whole as u8),
+            SampleType::U16 => search(rows, step, len, |v, other| short(v).saturating_sub(short(other)) > whole),
+            _ => search(rows, step, len, |v, other| float(v) - float(other) > margin),
+        }
+    )
 }
 
 /// How much darker than its surroundings each place of each probe is.

@@ -8,6 +8,7 @@ mod crop;
 pub mod dust;
 mod fit;
 mod flow;
+pub mod focus;
 mod gain;
 mod linear;
 mod link;

@@ -69,6 +69,12 @@ impl Pyramid {
         self.thumbnail().pick(0..1).mean()
     }
 
+    /// Only the coarsest level, which is all that [`likeness`](crate::likeness) needs.
+    pub fn coarsest(mut self) -> Self {
+        self.levels.drain(..self.levels.len() - 1);
+        Self { colours: Planes::default(), ..self }
+    }
+
     pub(crate) fn thumbnail(&self) -> &Planes {
         &self.levels[self.levels.len() - 1]
     }

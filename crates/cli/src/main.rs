@@ -1,2 +1,62 @@
-//! x
-fn main() {}
+//! The `florastack` program: a thin layer over the library.
+
+mod args;
+mod commands;
+mod demo;
+mod devices;
+mod progress;
+mod settings;
+
+use std::process::exit;
+
+use args::{Cli, Command};
+use clap::Parser;
+use florastack::ErrorKind;
+
+/// Prints a line to stdout, or to stderr after `error:`. A closed pipe is no reason to panic.
+#[macro_export]
+macro_rules! say {
+    (error: $($text:tt)*) => {{ let _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{}\n", format_args!($($text)*))); }};
+    ($($text:tt)*) => {{ let _ = std::io::Write::write_fmt(&mut std::io::stdout(), format_args!("{}\n", format_args!($($text)*))); }};
+}
+
+const FAILED: i32 = 1;
+const WRONG_USAGE: i32 = 2;
+const INTERRUPTED: i32 = 130;
+
+/// Why a command did not succeed.
+enum Failure {
+    Stack(florastack::Error),
+    Usage(String),
+    Other(String),
+}
+
+impl From<florastack::Error> for Failure {
+    fn from(error: florastack::Error) -> Self {
+        Self::Stack(error)
+    }
+}
+
+fn main() {
+    let outcome = match Cli::parse().command {
+        Command::Stack(args) => commands::stack(&args),
+        Command::Batch(args) => commands::batch(&args),
+        Command::Watch(args) => commands::watch(&args),
+        Command::Demo(args) => demo::run(&args),
+        Command::Devices { json } => devices::list(json),
+        Command::Conformance { json } => devices::conformance(json),
+        Command::Completions { shell } => args::completions(shell),
+        Command::Man => args::manual(),
+    };
+    let (code, why) = match outcome {
+        Ok(()) => exit(0),
+        Err(Failure::Stack(error)) if error.kind() == ErrorKind::Cancelled => (INTERRUPTED, "interrupted".into()),
+        Err(Failure::Stack(error)) => {
+            (if error.kind() == ErrorKind::Options { WRONG_USAGE } else { FAILED }, error.to_string())
+        }
+        Err(Failure::Usage(why)) => (WRONG_USAGE, why),
+        Err(Failure::Other(why)) => (FAILED, why),
+    };
+    progress::error(&why);
+    exit(code)
+}

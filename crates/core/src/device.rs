@@ -38,6 +38,8 @@ pub struct Shot {
     pub tone: Tone,
     /// The frame's position in focus order, from 0.
     pub index: usize,
+    /// A factor on all its weights: below 1 for a frame that is noisier than the rest.
+    pub trust: f32,
     /// Whether accumulators start with this shot, whatever they held.
     pub first: bool,
 }
@@ -46,7 +48,12 @@ impl Shot {
     /// The first shot of a stack on a canvas of the given size.
     pub fn new(frame: Arc<Frame>, pose: &Pose, canvas: Size) -> Self {
         let mesh = Arc::new(Mesh::new(pose, canvas, frame.size));
-        Self { frame, mesh, tone: Tone::default(), index: 0, first: true }
+        Self { frame, mesh, tone: Tone::default(), index: 0, trust: 1.0, first: true }
+    }
+
+    /// Stands in for a frame in the finishing steps, which read none.
+    pub fn none() -> Self {
+        Self::posed(&Pose::IDENTITY, Size::new(1, 1), Size::new(1, 1))
     }
 
     /// A shot for a recipe whose planes are all given; `pose` leads to one of size `source`.
@@ -54,7 +61,14 @@ impl Shot {
         let layout = Layout::Interleaved { channels: 1, sample: SampleType::U8 };
         let bytes = Bytes::Shared(Arc::new([0u8]));
         let frame = Arc::new(Frame { size: Size::new(1, 1), layout, transfer: Transfer::Display, bytes });
-        Self { frame, mesh: Arc::new(Mesh::new(pose, canvas, source)), tone: Tone::default(), index: 0, first: true }
+        Self {
+            frame,
+            mesh: Arc::new(Mesh::new(pose, canvas, source)),
+            tone: Tone::default(),
+            index: 0,
+            trust: 1.0,
+            first: true,
+        }
     }
 }
 

@@ -25,6 +25,14 @@ impl Plan {
         plan
     }
 
+    /// What the finishing steps alone need for the results within `window`.
+    pub fn for_finish(recipe: &Recipe, window: Rect) -> Self {
+        let mut plan = Self::default();
+        let wanted = recipe.results.iter().map(|&id| (id, window.at_level(recipe.planes[id].level)));
+        plan.trace(recipe, recipe.finish_steps(), wanted, &Shot::none());
+        plan
+    }
+
     /// Replaces the plan by what `steps` need in order to give the `wanted` pixels.
     pub fn trace(
         &mut self,

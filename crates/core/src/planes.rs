@@ -143,6 +143,11 @@ impl<'a> View<'a> {
         Self { samples, rect, channels }
     }
 
+    /// All samples, row by row.
+    pub fn samples(&self) -> &'a [f32] {
+        self.samples
+    }
+
     /// All that is held of row `y` in channel `c`.
     #[inline(always)]
     pub fn row(&self, c: usize, y: i32) -> &'a [f32] {

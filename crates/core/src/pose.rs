@@ -70,6 +70,19 @@ impl Pose {
         [x + dx, y + dy]
     }
 
+    /// Whether the two-pass warp can follow it on a canvas of `size`: rows must stay rows, in order, and nearby.
+    pub fn is_warpable(&self, size: Size) -> bool {
+        let (rigid, side) = (self.canvas_to_frame, size.long_side() as f64 + 64.0);
+        let upright = (0.3..3.0).contains(&rigid.0[0]) && (0.3..3.0).contains(&rigid.0[4]) && rigid.0[8] == 1.0;
+        let flat = (rigid.0[6].abs() + rigid.0[7].abs()) * side < 0.5;
+        let gentle = self.flow.as_ref().is_none_or(|flow| flow.reach() < side);
+        upright
+            && flat
+            && gentle
+            && rigid.angle().abs() < 0.7
+            && rigid.distance(&Transform::IDENTITY, size) < 2.0 * side
+    }
+
     /// This map followed by `next`.
     pub fn then(&self, next: &Self) -> Self {
         let canvas_to_frame = self.canvas_to_frame.then(next.canvas_to_frame);

@@ -174,13 +174,4 @@ impl Recipe {
         let energy = self.step(op, &[plane], self.planes[plane].level, 1);
         if exact == sigma { energy } else { self.blur(energy, sigma) }
     }
-
-    /// The finishing steps alone, starting from these accumulators.
-    pub fn resumed(&self, accumulators: Vec<(PlaneId, Planes)>) -> Self {
-        let mut resumed = Self { steps: self.finish_steps().to_vec(), finish: Some(0), ..self.clone() };
-        for (id, samples) in accumulators {
-            resumed.planes[id].role = Role::Given(Arc::new(samples));
-        }
-        resumed
-    }
 }

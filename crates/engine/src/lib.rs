@@ -1,1 +1,50 @@
-//! x
+//! Focus stacking: aligns frames shot at different focus distances, and merges their sharp parts into one picture.
+//!
+//! ```no_run
+//! use florastack::{Compute, Frames, Options};
+//!
+//! let stacked = Compute::auto().stack(Frames::from_path("shots/beetle"), &Options::default())?;
+//! stacked.save("beetle.tif")?;
+//! # Ok::<(), florastack::Error>(())
+//! ```
+//!
+//! [`Compute::auto`] uses a GPU only once it has passed a self-test, checks its work, and starts again on the CPU if it
+//! fails. Either way the picture is the same.
+//!
+//! - Frames come from files, from memory or from your own source: see [`Frames`]. For a camera, see [`Live`].
+//! - [`Monitor`] reports progress and cancels.
+//! - [`Outputs`] writes depth maps, reports and more beside the picture; [`Batch`] and [`Watch`] work through folders.
+
+mod alignment;
+mod batch;
+mod compute;
+mod error;
+mod export;
+mod frames;
+mod live;
+mod monitor;
+mod options;
+mod outputs;
+mod pipeline;
+mod preset;
+mod report;
+mod stacked;
+mod watch;
+
+pub use alignment::Alignment;
+pub use batch::{Batch, BatchEntry, BatchStatus};
+pub use compute::{AdapterInfo, Compute, DeviceInfo, DeviceKind};
+pub use error::{Error, ErrorKind};
+pub use florastack_align::Align;
+pub use florastack_core::methods::Method;
+pub use florastack_core::{Image, SampleType, Samples, ShapeError, Transfer};
+pub use florastack_gpu::conformance::{Conformance, Outcome, Verdict};
+pub use florastack_io::abandon_outputs;
+pub use frames::{FrameSource, Frames};
+pub use live::Live;
+pub use monitor::{Monitor, Progress, Stage};
+pub use options::{BitDepth, Crop, Direction, Options, Prefer};
+pub use outputs::Outputs;
+pub use report::{FrameReport, Report};
+pub use stacked::{Stacked, read_image, write_image};
+pub use watch::Watch;

@@ -23,6 +23,16 @@ pub fn is_raw(path: &Path) -> bool {
     has_extension(path, &RAWS)
 }
 
+/// Whether the name is that of a file that is read as a frame.
+pub fn is_frame(path: &Path) -> bool {
+    has_extension(path, &PICTURES) || is_raw(path)
+}
+
+/// Whether this program wrote the file.
+pub fn is_ours(path: &Path) -> bool {
+    crate::read::peek(path).is_ours()
+}
+
 /// A file that may be a frame.
 #[derive(Clone, Debug)]
 pub struct Found {
@@ -87,13 +97,8 @@ pub fn frames(inputs: &[PathBuf], prefer_raw: bool, keep_order: bool) -> Result<
         }
     }
     // A shell's `*` brings sidecars and notes along.
-    if paths.len() > 1 && paths.iter().any(|path| has_extension(path, &PICTURES) || is_raw(path)) {
-        paths.retain(|path| {
-            has_extension(path, &PICTURES)
-                || is_raw(path)
-                || has_extension(path, &UNREAD)
-                || crate::read::is_picture(path)
-        });
+    if paths.len() > 1 && paths.iter().any(|path| is_frame(path)) {
+        paths.retain(|path| is_frame(path) || has_extension(path, &UNREAD) || crate::read::is_picture(path));
     }
     if !keep_order && !inputs.iter().all(|input| input.is_dir()) {
         paths.sort_by(|a, b| natural_order(a, b));
@@ -118,7 +123,7 @@ pub fn frames(inputs: &[PathBuf], prefer_raw: bool, keep_order: bool) -> Result<
 }
 
 fn pictures(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    let read = |path: &PathBuf| has_extension(path, &PICTURES) || is_raw(path);
+    let read = |path: &PathBuf| is_frame(path);
     let any = paths.iter().any(read);
     paths.retain(|path| if any { read(path) } else { has_extension(path, &UNREAD) } && !path.is_dir());
     paths

@@ -19,5 +19,5 @@ pub use error::{Cause, Error};
 pub use exif::Exif;
 pub use metadata::{Metadata, Resolution};
 pub use output::{Output, abandon_outputs};
-pub use read::{Accelerator, Decoded, Entry, FORMATS, Reading, Series, decode, is_whole, read, series};
+pub use read::{Accelerator, Decoded, Entry, FORMATS, Reading, Series, decode, read, series};
 pub use write::{Format, Writing, encode, encode_animation};

@@ -34,8 +34,6 @@ pub(crate) struct CpuCompositor {
     kept: Vec<Planes>,
     /// By shot of the batch and plane: what crosses between stages.
     crossing: Vec<Vec<Planes>>,
-    /// Stands in for a frame in the finishing steps, which read none.
-    no_shot: Shot,
 }
 
 impl CpuCompositor {
@@ -59,7 +57,6 @@ impl CpuCompositor {
             finish_stages,
             kept: vec![Planes::default(); recipe.planes.len()],
             crossing: Vec::new(),
-            no_shot: Shot::posed(&florastack_core::Pose::IDENTITY, Size::new(1, 1), Size::new(1, 1)),
             recipe,
         }
     }
@@ -176,13 +173,6 @@ impl CpuCompositor {
             *shot.map_or(&mut kept[id], |shot| &mut crossing[shot][id]) = planes;
         }
     }
-
-    fn finish_plan(&self, window: Rect) -> Plan {
-        let (mut plan, recipe) = (Plan::default(), &self.recipe);
-        let wanted = recipe.results.iter().map(|&id| (id, window.at_level(recipe.planes[id].level)));
-        plan.trace(recipe, recipe.finish_steps(), wanted, &self.no_shot);
-        plan
-    }
 }
 
 impl Compositor for CpuCompositor {
@@ -200,10 +190,10 @@ impl Compositor for CpuCompositor {
     }
 
     fn finish(&mut self, window: Rect, sink: Sink) -> Result<(), Fault> {
-        let (plan, mut kept) = (self.finish_plan(window), std::mem::take(&mut self.kept));
+        let (plan, mut kept) = (Plan::for_finish(&self.recipe, window), std::mem::take(&mut self.kept));
         let mut crossing = [vec![Planes::default(); kept.len()]];
         for stage in &self.finish_stages {
-            self.run(stage, &plan, std::slice::from_ref(&self.no_shot), &mut kept, &mut crossing, Some((sink, window)));
+            self.run(stage, &plan, &[Shot::none()], &mut kept, &mut crossing, Some((sink, window)));
         }
         for (position, &id) in self.recipe.results.iter().enumerate().filter(|&(_, &id)| self.is_accumulator(id)) {
             let bands: Vec<_> = window.at_level(self.recipe.planes[id].level).tiles(self.cpu.tile).collect();
@@ -214,7 +204,7 @@ impl Compositor for CpuCompositor {
     }
 
     fn accumulators(&mut self, window: Rect) -> Result<Vec<(PlaneId, Planes)>, Fault> {
-        let plan = self.finish_plan(window);
+        let plan = Plan::for_finish(&self.recipe, window);
         let needed = self.recipe.accumulators().filter(|&id| !plan[id].is_empty());
         Ok(needed.map(|id| (id, self.kept[id].view().to_planes(plan[id]))).collect())
     }

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use florastack_core::simd::Work;
-use florastack_core::{Compositor, Device, Fault, Op, Planes, Recipe, Rect, Shot, Size, View, ViewMut, ops as basic};
+use florastack_core::{
+    Compositor, Device, Fault, Op, PlaneId, Planes, Recipe, Rect, Shot, Size, View, ViewMut, ops as basic,
+};
 
 use crate::compositor::CpuCompositor;
 use crate::execute::Bench;
@@ -27,6 +29,29 @@ impl Cpu {
     /// The CPU, completed by the alignment's operation.
     pub const fn new(patch_sums: PatchSums) -> Self {
         Self { patch_sums, tile: Self::TILE }
+    }
+
+    /// The recipe's first result within `window`, from the accumulators that another device holds for it.
+    pub fn finish_from(&self, recipe: &Recipe, accumulators: Vec<(PlaneId, Planes)>, window: Rect) -> Planes {
+        let result = recipe.results[0];
+        let wanted = window.at_level(recipe.planes[result].level);
+        let held = |id: PlaneId| accumulators.iter().find(|(plane, _)| *plane == id).map(|(_, planes)| planes.view());
+        Bench::with(|bench| {
+            bench.run(
+                self,
+                recipe,
+                recipe.finish_steps(),
+                &Shot::none(),
+                [(result, wanted)].into_iter(),
+                &held,
+                &mut [],
+            );
+            if wanted.is_empty() {
+                Planes::default()
+            } else {
+                held(result).unwrap_or_else(|| bench.view(result)).to_planes(wanted)
+            }
+        })
     }
 
     /// Runs one operation.

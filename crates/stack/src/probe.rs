@@ -80,7 +80,7 @@ fn cells(frame: &Frame, tone: &Tone, block: Rect) -> Vec<Cell> {
 }
 
 /// The noise of one frame, and the finest level with real detail.
-pub fn measure(probes: &[Probe]) -> (Noise, u32) {
+pub fn measure(probes: &[&Probe]) -> (Noise, u32) {
     let places = probes.iter().map(|probe| probe.0.len()).min().unwrap_or(0);
     let at = |place: usize| probes.iter().map(move |probe| probe.0[place]);
     let busy = |cell: &Cell| cell.energies[0] + cell.energies[1] + cell.energies[2];
@@ -134,7 +134,7 @@ mod tests {
     fn measured(spec: Spec) -> (Noise, u32) {
         let stack = spec.render();
         let probe = |i: usize| Probe::new(&stack.frame(i).into(), &Tone::default(), spec.size);
-        measure(&[0, spec.frames / 2, spec.frames - 1].map(probe))
+        measure(&[0, spec.frames / 2, spec.frames - 1].map(probe).each_ref())
     }
 
     #[test]

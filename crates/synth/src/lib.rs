@@ -9,7 +9,7 @@ mod scenes;
 mod score;
 
 pub use camera::Stack;
-use florastack_core::Size;
+pub use florastack_core::Size;
 pub use score::psnr;
 
 /// What is photographed.

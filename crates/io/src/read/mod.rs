@@ -186,11 +186,6 @@ pub fn series(path: &Path) -> Result<Option<Series>, Error> {
     load().map_err(|cause| cause.at(path))
 }
 
-/// Whether a file that is being written has all its pixels.
-pub fn is_whole(path: &Path) -> bool {
-    read(&path.to_owned().into(), &Reading { unsettled: true, ..Reading::default() }).is_ok()
-}
-
 pub(crate) fn is_picture(path: &Path) -> bool {
     open(path).is_ok()
 }

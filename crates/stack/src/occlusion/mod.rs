@@ -9,7 +9,8 @@ mod matte;
 
 use std::sync::Arc;
 
-use florastack_core::{Planes, Pose, Size, Survey, Tone, Transfer};
+use florastack_core::simd::chosen;
+use florastack_core::{Planes, Pose, Size, Survey, Tone, Transfer, vectorised};
 use rayon::prelude::*;
 
 /// At most this many frames, evenly spread, are kept for the search.
@@ -19,6 +20,8 @@ pub const MOST_WITNESSES: usize = 24;
 pub struct Witness {
     index: usize,
     pose: Pose,
+    tone: Tone,
+    transfer: Transfer,
     size: Size,
     /// Working values from 0 to [`Witness::RANGE`], in the order of [`Planes`].
     samples: Vec<u16>,
@@ -27,29 +30,46 @@ pub struct Witness {
 impl Witness {
     const RANGE: f32 = 2.0;
 
-    /// Keeps the survey of frame `index`. `pose` leads from the reference frame's survey to this one.
-    pub fn new(index: usize, survey: &Survey, pose: Pose, tone: &Tone) -> Self {
+    /// Keeps a survey's colours.
+    pub fn new(survey: &Survey) -> Self {
         let (size, view) = (survey.planes.size(), survey.planes.view());
-        let (mut samples, mut row) = (Vec::with_capacity(size.area() * survey.colours()), vec![0.0; size.width]);
-        let curves = [0, 1, 2].map(|c| Tone { white: 1.0, ..*tone }.curve(c, survey.transfer));
+        let mut samples = Vec::with_capacity(size.area() * survey.colours());
         for (y, c) in (0..size.height as i32).flat_map(|y| (0..survey.colours()).map(move |c| (y, c))) {
-            row.iter_mut()
-                .zip(view.row(c, y))
-                .for_each(|(v, &working)| *v = survey.transfer.sample_from_working(working));
-            curves[c].apply(&mut row);
-            samples.extend(row.iter().map(|v| (v * (65535.0 / Self::RANGE) + 0.5) as u16));
+            samples.extend(view.row(c, y).iter().map(|v| (v * (65535.0 / Self::RANGE) + 0.5) as u16));
         }
-        Self { index, pose, size, samples }
+        Self {
+            index: 0,
+            pose: Pose::IDENTITY,
+            tone: Tone { clips: survey.clips, ..Tone::default() },
+            transfer: survey.transfer,
+            size,
+            samples,
+        }
+    }
+
+    /// As frame `index`, with this gain. `pose` leads from the reference frame's survey to this one.
+    pub fn placed(self, index: usize, pose: Pose, gain: [f32; 3]) -> Self {
+        Self { index, pose, tone: Tone { gain, ..self.tone }, ..self }
+    }
+
+    /// The frame's position in focus order.
+    pub fn index(&self) -> usize {
+        self.index
     }
 
     /// The survey on the canvas.
     fn picture(&self, canvas: Size) -> Planes {
-        let mut planes = Planes::new(self.size.rect(), self.samples.len() / self.size.area());
-        planes
-            .samples_mut()
-            .iter_mut()
-            .zip(&self.samples)
-            .for_each(|(v, &code)| *v = f32::from(code) * (Self::RANGE / 65535.0));
+        let (mut planes, width) =
+            (Planes::new(self.size.rect(), self.samples.len() / self.size.area()), self.size.width);
+        let curves = Vec::from_iter((0..planes.channels()).map(|c| self.tone.curve(c, self.transfer)));
+        let rows = planes.samples_mut().chunks_exact_mut(width).zip(self.samples.chunks_exact(width));
+        vectorised!(chosen().1, {
+            for ((row, codes), curve) in rows.zip(curves.iter().cycle()) {
+                let sample = |code: u16| self.transfer.sample_from_working(f32::from(code) * (Self::RANGE / 65535.0));
+                row.iter_mut().zip(codes).for_each(|(v, &code)| *v = sample(code));
+                curve.apply(row);
+            }
+        });
         planes.warped(&self.pose, canvas)
     }
 }

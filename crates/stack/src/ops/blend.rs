@@ -22,6 +22,9 @@ pub(crate) fn blend(work: &mut Work, op: Blend, shot: &Shot, [a, b, guide]: [Vie
                 guide_row(guide, 0, op.guide_scale, rect.x0, y, shares);
                 weights.iter_mut().zip(&*shares).for_each(|(w, at)| *w *= gate(&op, (at - index) / op.width));
             }
+            if shot.trust != 1.0 {
+                weights.iter_mut().for_each(|w| *w *= shot.trust);
+            }
             if shot.first {
                 (0..out.channels()).for_each(|c| out.row(c, y).fill(0.0));
             }
