@@ -21,13 +21,6 @@ fn gate(ahead: f32) -> f32 {
     return max(1.0 - abs(ahead), 0.0) + LAST_RESORT / (1.0 + ahead * ahead * ahead * ahead);
 }
 
-fn held(at: i32) -> f32 {
-    if job.first != 0u {
-        return 0.0;
-    }
-    return out[at];
-}
-
 fn run(x: i32, y: i32) {
     let colours = i32(params.colours);
     let value = place(job.a, x, y);
@@ -44,22 +37,17 @@ fn run(x: i32, y: i32) {
 
     let at = place(job.out, x, y);
     let extras = at + colours * job.out.width;
-    var total = held(extras);
-    var share = 0.0;
-    if weight > NEGLIGIBLE * total {
-        total += weight;
-        share = weight / total;
-    } else if job.first == 0u {
+    let first = job.first != 0u;
+    var total = select(out[extras], 0.0, first);
+    let matters = weight > NEGLIGIBLE * total;
+    if !matters && !first {
         return;
     }
-    for (var k = 0; k < colours; k++) {
-        let mean = held(at + k * job.out.width);
-        out[at + k * job.out.width] = mean + share * (a[value + k * job.a.width] - mean);
-    }
-    out[extras] = total;
-    out[extras + job.out.width] = held(extras + job.out.width) * (1.0 - share) * (1.0 - share) + share * share;
-    if job.out.channels > colours + 2 {
-        let mean = held(extras + 2 * job.out.width);
-        out[extras + 2 * job.out.width] = mean + share * (job.index - mean);
-    }
+    total += select(0.0, weight, matters);
+    let share = select(0.0, weight / total, matters);
+    let mean = select(pixel_out(at, colours), vec4(0.0), first);
+    let held = select(pixel_out(extras + job.out.width, job.out.channels - colours - 1).xy, vec2(0.0), first);
+    store(at, colours, mean + share * (pixel_a(value, colours) - mean));
+    let squares = held.x * (1.0 - share) * (1.0 - share) + share * share;
+    store(extras, job.out.channels - colours, vec4(total, squares, held.y + share * (job.index - held.y), 0.0));
 }

@@ -16,46 +16,53 @@ var<workgroup> across: array<f32, SPAN * SIDE>;
 
 fn input(channel: i32, x: i32, y: i32) -> f32 {
     let at = place(job.a, x, y);
-    if params.squared == 0u {
-        return a[at + channel * job.a.width];
-    }
-    var sum = a[at] * a[at];
     if params.squared == 3u {
-        sum = (sum + a[at + job.a.width] * a[at + job.a.width] + a[at + 2 * job.a.width] * a[at + 2 * job.a.width]) / 3.0;
+        let value = vec3(a[at], a[at + job.a.width], a[at + 2 * job.a.width]);
+        return dot(value, value) * (1.0 / 3.0);
     }
-    return sum;
+    let value = a[at + channel * job.a.width];
+    return select(value, value * value, params.squared != 0u);
 }
 
-fn tap(distance: i32) -> f32 {
-    return params.taps[distance >> 2u][distance & 3];
+fn in_square(at: i32, distance: i32) -> f32 {
+    return square[at - distance] + square[at + distance];
+}
+
+fn in_across(at: i32, distance: i32) -> f32 {
+    return across[at - distance * SIDE] + across[at + distance * SIDE];
 }
 
 fn run(group: vec2<i32>, thread: i32) {
     let corner = job.region.xy + group * SIDE;
-    let radius = params.radius;
-    let span = SIDE + 2 * radius;
+    // The sums are written out for two radii, since a loop over the taps costs more than the taps do.
+    let wide = params.radius > 5;
+    let border = select(5, 8, wide);
+    let span = SIDE + 2 * border;
     let lane = thread & (SIDE - 1);
+    let taps = params.taps;
+    let far = vec3(taps[1].zw, taps[2].x);
     for (var channel = 0; channel < job.out.channels; channel++) {
-        for (var y = thread >> 5u; y < span; y += THREADS / SIDE) {
-            for (var x = lane; x < span; x += SIDE) {
-                square[y * SPAN + x] = input(channel, corner.x - radius + x, corner.y - radius + y);
-            }
+        for (var i = thread; i < span * span; i += THREADS) {
+            let y = select(i / 42, i / 48, wide);
+            square[i] = input(channel, corner.x - border + i - y * span, corner.y - border + y);
         }
         workgroupBarrier();
         for (var y = thread >> 5u; y < span; y += THREADS / SIDE) {
-            let centre = y * SPAN + lane + radius;
-            var sum = tap(0) * square[centre];
-            for (var k = 1; k <= radius; k++) {
-                sum += tap(k) * (square[centre - k] + square[centre + k]);
+            let i = y * span + lane + border;
+            var sum = dot(taps[0], vec4(square[i], in_square(i, 1), in_square(i, 2), in_square(i, 3)));
+            sum += dot(taps[1].xy, vec2(in_square(i, 4), in_square(i, 5)));
+            if wide {
+                sum += dot(far, vec3(in_square(i, 6), in_square(i, 7), in_square(i, 8)));
             }
             across[y * SIDE + lane] = sum;
         }
         workgroupBarrier();
         for (var y = thread >> 5u; y < SIDE; y += THREADS / SIDE) {
-            let centre = (y + radius) * SIDE + lane;
-            var sum = tap(0) * across[centre];
-            for (var k = 1; k <= radius; k++) {
-                sum += tap(k) * (across[centre - k * SIDE] + across[centre + k * SIDE]);
+            let i = (y + border) * SIDE + lane;
+            var sum = dot(taps[0], vec4(across[i], in_across(i, 1), in_across(i, 2), in_across(i, 3)));
+            sum += dot(taps[1].xy, vec2(in_across(i, 4), in_across(i, 5)));
+            if wide {
+                sum += dot(far, vec3(in_across(i, 6), in_across(i, 7), in_across(i, 8)));
             }
             if all(corner + vec2(lane, y) < job.region.zw) {
                 out[place(job.out, corner.x + lane, corner.y + y) + channel * job.out.width] = sum;

@@ -5,7 +5,8 @@ fn run(x: i32, y: i32) {
     let range = place(job.b, x, y);
     let at = place(job.out, x, y);
     for (var k = 0; k < colours; k++) {
-        let codes = bounds(b[range + k * job.b.width]);
+        let both = b[range + k * job.b.width];
+        let codes = vec2(floor(both * (1.0 / CODES)), both - floor(both * (1.0 / CODES)) * CODES);
         let limits = codes * (1.0 / STEPS) - 0.5;
         var v = a[place(job.a, x, y) + k * job.a.width];
         v = select(v, max(v, limits.x), codes.x > 0.0);

@@ -9,10 +9,9 @@ struct Params {
 @group(0) @binding(1) var<uniform> params: Params;
 
 const SENSITIVITY = 1;
-const SOLID = 2;
-const POSSIBLE = 3;
-const HIDDEN = 4;
-const COLOURS = 5;
+const POSSIBLE = 2;
+const HIDDEN = 3;
+const COLOURS = 4;
 const EDGE = vec2(0.3, 0.6);
 const DARKEST = 1e-3;
 const LEAST_LEFT = 0.1;
@@ -28,7 +27,7 @@ fn run(x: i32, y: i32) {
         squares += apart * apart;
     }
     let difference = sqrt(squares / f32(colours)) * guide(SENSITIVITY, scale, x, y);
-    let opacity = max(smoothstep(EDGE.x, EDGE.y, difference) * guide(POSSIBLE, scale, x, y), guide(SOLID, scale, x, y));
+    let opacity = smoothstep(EDGE.x, EDGE.y, difference) * guide(POSSIBLE, scale, x, y);
     let passed = 1.0 - guide(HIDDEN, scale, x, y);
     for (var k = 0; k < colours; k++) {
         let light = pow(max(b[place(job.b, x, y) + k * job.b.width] + params.offset, DARKEST), params.power);

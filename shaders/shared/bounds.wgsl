@@ -8,9 +8,3 @@ struct Params {
 
 const STEPS = 2048.0;
 const CODES = 4096.0;
-
-// The codes of the least and the greatest value.
-fn bounds(both: f32) -> vec2<f32> {
-    let least = floor(both * (1.0 / CODES));
-    return vec2(least, both - least * CODES);
-}

@@ -1,7 +1,6 @@
 //! How the focus moves through a stack, and what that says of the shooting.
 
 use florastack_core::maps::quantile;
-use florastack_core::methods::tune;
 use florastack_core::{Planes, Pose, Size, Survey};
 
 use crate::Pyramid;
@@ -33,9 +32,9 @@ pub struct Sharpness {
 impl Sharpness {
     /// Measures a frame.
     pub fn new(pyramid: &Pyramid) -> Self {
-        let light = pyramid.levels[0].pick(0..1);
+        let (fine, light) = (pyramid.levels[0].pick(0..1), pyramid.levels[1].pick(0..1));
         let floor = 0.2 * pyramid.brightness().max(1e-9);
-        let (mut energy, mut light, mut scale) = (light.detail().map(|v| v * v), light, 1.0);
+        let (mut energy, mut light, mut scale) = (fine.plus_doubled(&light, -1.0).map(|v| v * v).halved(), light, 2.0);
         while energy.size().long_side() > 3 * GRID.width {
             (energy, light, scale) = (energy.halved(), light.halved(), 2.0 * scale);
         }
@@ -89,7 +88,7 @@ pub fn review(frames: &[&Profile]) -> Vec<Flaw> {
         return Vec::new();
     }
     let steps: Vec<f32> = frames.windows(2).map(|pair| pair[0].distance(pair[1])).collect();
-    let jumps = |&i: &usize| steps[i] > LEAST_JUMP.max(tune("JUMP", JUMP) * steps[i - 1].max(steps[i + 1]));
+    let jumps = |&i: &usize| steps[i] > LEAST_JUMP.max(JUMP * steps[i - 1].max(steps[i + 1]));
     let mut flaws: Vec<Flaw> = (1..count - 2).filter(jumps).map(Flaw::Gap).collect();
 
     let (mut drops, mut running_on, mut varying) = (Vec::new(), [0.0; 2], 0.0);
@@ -107,9 +106,6 @@ pub fn review(frames: &[&Profile]) -> Vec<Flaw> {
             _ if best == count - 1 => running_on[1] += steepens([best, best - 1, best - 2]),
             _ => drops.push(at(best) - at(best - 1).max(at(best + 1))),
         }
-    }
-    if std::env::var("T_DEBUG").is_ok() {
-        eprintln!("steps {steps:.2?} drop {} on {running_on:?} of {varying}", quantile(&mut drops, 0.75));
     }
     let enough = RUNS_ON * f32::max(varying, GRID.area() as f32 / 4.0);
     let others = [

@@ -1,6 +1,5 @@
 //! The pose and gain between two neighbouring frames.
 
-use florastack_core::methods::tune;
 use florastack_core::op::PATCH_LEVEL;
 use florastack_core::{Device, Fault, Flow, Pose, Size, Survey, Transform};
 use serde::{Deserialize, Serialize};
@@ -61,50 +60,25 @@ pub struct Link {
     pub matches: bool,
 }
 
-/// Links `other` to `one`. `cpu` measures the coarse levels and `device` the finest.
-pub fn link(
-    one: &Pyramid,
-    other: &Pyramid,
-    model: Align,
-    cpu: &dyn Device,
-    device: &dyn Device,
-) -> Result<Link, Fault> {
+/// Links `other` to `one`. `device` makes the heavy sums.
+pub fn link(one: &Pyramid, other: &Pyramid, model: Align, device: &dyn Device) -> Result<Link, Fault> {
     let top = one.levels.len().min(other.levels.len()) - 1;
     let at_level = |pose: &Pose, level: usize| pose.zoomed(0.5_f64.powi(level as i32), 0.0);
-    let patches_at = |level: usize, pose: &Pose| {
-        measure(if level == 0 { device } else { cpu }, &one.levels[level], &other.levels[level], pose)
-    };
+    let patches_at = |level: usize, pose: &Pose| measure(device, &one.levels[level], &other.levels[level], pose);
     let (mut pose, mut miss) = (Pose::IDENTITY, 0.0);
     if model != Align::None {
         let (patches, fitted) = rigid(start::search(one, other).0, top, model, &patches_at)?;
         pose = fitted.transform.into();
         miss = residual(&patches, &pose, 0.5);
-        if std::env::var("T_DEBUG").is_ok() {
-            eprintln!(
-                "link {:.4?} spread {:.2} prec {:.4} miss {:.3} {:.3}",
-                fitted.transform.0,
-                fitted.spread,
-                fitted.precision,
-                miss,
-                residual(&patches, &pose, 1.0 - STIRRING_SHARE)
-            );
-        }
-        if model == Align::Auto
-            && residual(&patches, &pose, 1.0 - STIRRING_SHARE) > tune("STIR", NOTICEABLE as f32) as f64
-        {
+        if model == Align::Auto && residual(&patches, &pose, 1.0 - STIRRING_SHARE) > NOTICEABLE {
             let (bent, after) = bend(&pose, patches.grid, top.min(FLOW_LEVEL), &patches_at)?;
             let misses = |patches: &Patches, pose: &Pose| residual(patches, pose, 1.0 - STIRRING_SHARE);
-            if std::env::var("T_DEBUG").is_ok() {
-                eprintln!("   bent {}", misses(&after, &bent));
-            }
             if misses(&after, &bent) < 0.5 * misses(&patches, &pose) {
                 (miss, pose) = (residual(&after, &bent, 0.5), bent);
             }
         }
         let moved = fitted.transform.distance(&Transform::IDENTITY, one.size());
-        if pose.flow.is_none()
-            && moved < (3.0 * fitted.precision).max(tune("STILL", STILL as f32) as f64 / one.factor as f64)
-        {
+        if pose.flow.is_none() && moved < (3.0 * fitted.precision).max(STILL / one.factor as f64) {
             pose = Pose::IDENTITY;
         }
     }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use florastack_core::methods::tune;
 use florastack_core::op::{PATCH_LEVEL, PATCH_SUMS};
 use florastack_core::{Device, Fault, Op, Planes, Point, Pose, Recipe, Shot, Size};
 
@@ -10,8 +9,9 @@ use crate::linear::{Symmetric, eliminate};
 
 /// Smoothing makes about this many neighbouring residuals count as one.
 const CORRELATED: f64 = 12.0;
-/// No patch is trusted to better than this, in pixels, so that a few strong edges cannot outvote the rest.
-const BEST_PRECISION: f64 = 0.03;
+/// No patch is trusted to better than this, in pixels, times the square of its edges' width. So a few strong edges cannot
+/// outvote the rest; nor can blurred ones, which shift as they spread and would make the chain drift in scale.
+const BEST_PRECISION: f64 = 0.08;
 /// A patch with fewer good pixels than this is passed over.
 const FEWEST_PIXELS: f64 = 48.0;
 /// A patch cannot measure a longer shift than this, in pixels.
@@ -56,24 +56,26 @@ pub(crate) fn measure(
     recipe.results = vec![recipe.step(Op::PatchSums, &[a, warped], PATCH_LEVEL, PATCH_SUMS)];
     let sums = device.evaluate(&recipe, &Shot::posed(pose, one.size(), other.size()))?.remove(0);
     let (grid, view, side) = (sums.size(), sums.view(), 1 << PATCH_LEVEL);
-    let best = tune("BEST", BEST_PRECISION as f32) as f64;
+
     let patch = |i: usize| {
         let (x, y) = (i % grid.width, i / grid.width);
         let middle = |start: usize, len: usize| (start + (start + side).min(len) - 1) as f64 / 2.0;
         let centre = [middle(x * side, one.size().width), middle(y * side, one.size().height)];
-        let ([dx, dy], certainty) = shift(|c| view.at(c, x as i32, y as i32).into(), best).unwrap_or_default();
+        let ([dx, dy], certainty) = shift(|c| view.at(c, x as i32, y as i32).into()).unwrap_or_default();
         Patch { centre, target: pose.apply([centre[0] + dx, centre[1] + dy]), certainty }
     };
     Ok(Patches { all: (0..grid.area()).map(patch).collect(), grid, size: one.size() })
 }
 
 /// The least-squares shift, with blur, gain and offset free to explain what they can.
-fn shift(sum: impl Fn(usize) -> f64, best: f64) -> Option<(Point, Symmetric)> {
+fn shift(sum: impl Fn(usize) -> f64) -> Option<(Point, Symmetric)> {
     let mut m = [[0.0; 6]; 6];
     for (c, (i, j)) in (0..6).flat_map(|i| (i..6).map(move |j| (i, j))).enumerate() {
         (m[i][j], m[j][i]) = (sum(c), sum(c));
     }
     let (pixels, difference) = (m[4][4], m[5][5]);
+    // Slopes over curvature is the square of the width of the edges.
+    let best = BEST_PRECISION * ((m[0][0] + m[1][1]) / (m[2][2] + 1e-20) / 2.0).max(1.0);
     for nuisance in [4, 3, 2] {
         m[nuisance][nuisance] += 1e-12;
         eliminate(&mut m, nuisance);

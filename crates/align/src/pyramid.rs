@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
-use florastack_core::simd::{chosen, greater, lesser, smoothstep};
-use florastack_core::{Planes, Size, Survey, vectorised};
+use florastack_core::op::Blur;
+use florastack_core::simd::{Work, greater, lesser, smoothstep};
+use florastack_core::{Planes, Size, Survey, ops, vectorised};
+
+/// Rows that go to light and on through their first filters while they are in cache.
+const BAND: usize = 48;
 
 /// Levels go on until the long side is at most this.
 const THUMBNAIL_SIDE: usize = 80;
@@ -26,37 +30,36 @@ pub struct Pyramid {
 impl Pyramid {
     /// Prepares a survey for alignment.
     pub fn new(survey: &Survey) -> Self {
-        let (view, count, width) = (survey.planes.view(), survey.colours(), survey.planes.size().width);
-        let (mut colours, mut finest) = (Planes::new(view.rect, count + 1), Planes::new(view.rect, 2));
-        let rows = colours
-            .samples_mut()
-            .chunks_exact_mut((count + 1) * width)
-            .zip(finest.samples_mut().chunks_exact_mut(2 * width));
-        let (transfer, clips) = (survey.transfer, f32::from(survey.clips));
-        vectorised!(chosen().1, {
-            for (y, (colours, finest)) in (0..).zip(rows) {
-                let (brightness, trust) = finest.split_at_mut(width);
-                for (c, light) in colours.chunks_exact_mut(width).enumerate().take(count) {
-                    light
-                        .iter_mut()
-                        .zip(view.row(c, y))
-                        .for_each(|(light, &v)| *light = transfer.light_from_working(v));
-                    brightness.iter_mut().zip(&*light).for_each(|(sum, light)| *sum += light / count as f32);
-                    trust.iter_mut().zip(view.row(c, y)).for_each(|(most, &v)| *most = greater(*most, v));
-                }
-                trust.iter_mut().for_each(|v| *v = 1.0 - clips * smoothstep(CLIPPED[0], CLIPPED[1], *v));
-                if view.channels > count {
-                    trust.iter_mut().zip(view.row(count, y)).for_each(|(trust, &alpha)| *trust = lesser(*trust, alpha));
-                }
-                colours[count * width..].copy_from_slice(trust);
+        let (view, count, size) = (survey.planes.view(), survey.colours(), survey.planes.size());
+        let (mut colours, mut finest) = (Planes::unset(size.reduced(2).rect(), count + 1), Planes::unset(view.rect, 2));
+        let (mut work, mut band, mut bright) = (Work::default(), Planes::default(), Planes::default());
+        let smoothing = Blur::gaussian(SMOOTHING);
+        let (area, tile) = (view.rect, Size::new(size.width, BAND));
+        for (mut halved, mut smooth) in
+            colours.view_mut().split(area, tile, 1).zip(finest.view_mut().split(area, tile, 0))
+        {
+            let rows = smooth.rect().grown(0, smoothing.radius.max(2)).intersect(area);
+            band.reshape(rows, count + 1);
+            bright.reshape(rows, 2);
+            vectorised!(work.level, to_light(survey, &mut band, &mut bright));
+            ops::blur(&mut work, smoothing, bright.view(), &mut smooth);
+            ops::down(&mut work, band.view(), &mut halved);
+        }
+        let mut levels = vec![Arc::new(finest)];
+        while levels.len() == 1 || levels[levels.len() - 1].size().long_side() > THUMBNAIL_SIDE {
+            if levels.len() > 1 {
+                colours = colours.halved();
             }
-        });
-        let mut levels = vec![Arc::new(finest.blurred(florastack_core::methods::tune("SMOOTH", SMOOTHING)))];
-        while colours.size().long_side() > THUMBNAIL_SIDE {
-            colours = colours.halved();
             levels.push(Arc::new(levels[levels.len() - 1].halved()));
         }
         Self { levels, colours, factor: survey.factor }
+    }
+
+    /// Without its finest level: for a rough link, at a quarter of the cost. Poses are still in frame pixels, to within
+    /// a pixel of the survey times the change of scale.
+    pub fn rough(&self) -> Self {
+        let skip = usize::from(self.levels.len() > 3);
+        Self { levels: self.levels[skip..].to_vec(), colours: self.colours.clone(), factor: self.factor << skip }
     }
 
     /// The size of the survey.
@@ -77,5 +80,30 @@ impl Pyramid {
 
     pub(crate) fn thumbnail(&self) -> &Planes {
         &self.levels[self.levels.len() - 1]
+    }
+}
+
+/// Fills the rows that `colours` and `bright` hold: light, or its mean, and then trust.
+#[inline(always)]
+fn to_light(survey: &Survey, colours: &mut Planes, bright: &mut Planes) {
+    let (view, count, rect) = (survey.planes.view(), survey.colours(), bright.rect());
+    let (width, transfer, clips, share) = (rect.width(), survey.transfer, f32::from(survey.clips), 1.0 / count as f32);
+    let rows = colours
+        .samples_mut()
+        .chunks_exact_mut((count + 1) * width)
+        .zip(bright.samples_mut().chunks_exact_mut(2 * width));
+    for (y, (colours, bright)) in (rect.y0..).zip(rows) {
+        bright.fill(0.0);
+        let (brightness, trust) = bright.split_at_mut(width);
+        for (c, light) in colours.chunks_exact_mut(width).enumerate().take(count) {
+            light.iter_mut().zip(view.row(c, y)).for_each(|(light, &v)| *light = transfer.light_from_working(v));
+            brightness.iter_mut().zip(&*light).for_each(|(sum, light)| *sum += share * light);
+            trust.iter_mut().zip(view.row(c, y)).for_each(|(most, &v)| *most = greater(*most, v));
+        }
+        trust.iter_mut().for_each(|v| *v = 1.0 - clips * smoothstep(CLIPPED[0], CLIPPED[1], *v));
+        if view.channels > count {
+            trust.iter_mut().zip(view.row(count, y)).for_each(|(trust, &alpha)| *trust = lesser(*trust, alpha));
+        }
+        colours[count * width..].copy_from_slice(trust);
     }
 }

@@ -26,14 +26,16 @@ fn correlation(a: &Planes, b: &Planes, dx: i32, dy: i32) -> f32 {
     if 2 * both.area() < a.rect().area() {
         return 0.0;
     }
-    let mut sums = [[0.0_f32; 8]; 3];
+    let (mut sums, there) = ([[0.0_f32; 8]; 3], Rect { x0: both.x0 + dx, x1: both.x1 + dx, ..both });
+    let (a, b) = (a.view(), b.view());
     for y in both.y0..both.y1 {
-        let there = Rect { x0: both.x0 + dx, x1: both.x1 + dx, ..both };
-        for (a, b) in a.view().span(0, y, both).chunks(8).zip(b.view().span(0, y + dy, there).chunks(8)) {
-            for (i, (a, b)) in a.iter().zip(b).enumerate() {
-                (sums[0][i], sums[1][i], sums[2][i]) = (sums[0][i] + a * b, sums[1][i] + a * a, sums[2][i] + b * b);
-            }
-        }
+        let ((a, a_rest), (b, b_rest)) =
+            (a.span(0, y, both).as_chunks::<8>(), b.span(0, y + dy, there).as_chunks::<8>());
+        let mut add = |i: usize, a: f32, b: f32| {
+            (sums[0][i], sums[1][i], sums[2][i]) = (sums[0][i] + a * b, sums[1][i] + a * a, sums[2][i] + b * b)
+        };
+        a.iter().zip(b).for_each(|(a, b)| (0..8).for_each(|i| add(i, a[i], b[i])));
+        a_rest.iter().zip(b_rest).enumerate().for_each(|(i, (a, b))| add(i, *a, *b));
     }
     let [ab, aa, bb] = sums.map(|lanes| lanes.iter().sum::<f32>() + BLANK * BLANK * both.area() as f32);
     ab / (aa * bb).sqrt()

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use crate::simd::{Work, chosen, greater, lesser};
+use crate::simd::{Work, chosen, rounded};
 use crate::{Frame, Image, Planes, Rect, SampleType, Tone, Transfer, View, ops, vectorised};
 
 /// How working values become a picture's samples.
@@ -64,12 +64,6 @@ impl<'a> Canvas<'a> {
             }
         });
     }
-}
-
-/// In its low bits, `value * white` clipped and rounded: adding 2^23 leaves a whole number in the mantissa.
-#[inline(always)]
-fn rounded(value: f32, white: f32) -> u32 {
-    (lesser(greater(value, 0.0), 1.0) * white + 8_388_608.0).to_bits()
 }
 
 #[inline(always)]

@@ -7,8 +7,8 @@ use crate::{Bytes, Frame, Layout, Mesh, PlaneId, Planes, Pose, Recipe, Rect, Sam
 /// Why a device cannot go on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
-    /// The work does not fit; the device itself is sound.
-    #[error("the work does not fit: {0}")]
+    /// The device is too small for the work, or lacks an ability; it is sound.
+    #[error("{0}")]
     DoesNotFit(String),
     /// An allocation failed.
     #[error("it ran out of memory")]

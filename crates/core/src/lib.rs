@@ -26,6 +26,7 @@ mod quiet;
 mod recipe;
 mod scan;
 pub mod simd;
+mod storage;
 mod survey;
 
 pub use self::image::{Image, Samples, ShapeError};

@@ -7,14 +7,14 @@ use crate::{Mesh, Planes, Pose, Size, ViewMut};
 
 impl Planes {
     fn made(size: Size, channels: usize, fill: impl FnOnce(&mut Work, &mut ViewMut)) -> Self {
-        let mut out = Self::new(size.rect(), channels);
+        let mut out = Self::unset(size.rect(), channels);
         fill(&mut Work::default(), &mut out.view_mut());
         out
     }
 
     /// `f` of each sample.
     pub fn map(&self, f: impl Fn(f32) -> f32) -> Self {
-        let mut out = Self::new(self.rect(), self.channels());
+        let mut out = Self::unset(self.rect(), self.channels());
         let pairs = out.samples_mut().iter_mut().zip(self.samples());
         crate::vectorised!(crate::simd::chosen().1, pairs.for_each(|(out, v)| *out = f(*v)));
         out
@@ -22,17 +22,21 @@ impl Planes {
 
     /// `f` of each sample and its partner in `other`, which has as many channels or one for all.
     pub fn zip(&self, other: &Self, f: impl Fn(f32, f32) -> f32) -> Self {
-        let (mut out, rect) = (self.clone(), self.rect());
-        for (i, row) in out.samples_mut().chunks_exact_mut(rect.width()).enumerate() {
-            let (c, y) = (i % self.channels(), rect.y0 + (i / self.channels()) as i32);
-            row.iter_mut().zip(other.view().row(c.min(other.channels() - 1), y)).for_each(|(v, w)| *v = f(*v, *w));
-        }
+        let (mut out, rect) = (Self::unset(self.rect(), self.channels()), self.rect());
+        let rows = out.samples_mut().chunks_exact_mut(rect.width()).zip(self.samples().chunks_exact(rect.width()));
+        crate::vectorised!(crate::simd::chosen().1, {
+            for (i, (out, own)) in rows.enumerate() {
+                let (c, y) = (i % self.channels(), rect.y0 + (i / self.channels()) as i32);
+                let pairs = own.iter().zip(other.view().row(c.min(other.channels() - 1), y));
+                out.iter_mut().zip(pairs).for_each(|(out, (v, w))| *out = f(*v, *w));
+            }
+        });
         out
     }
 
     /// A copy of some channels.
     pub fn pick(&self, channels: std::ops::Range<usize>) -> Self {
-        let (mut out, rect) = (Self::new(self.rect(), channels.len()), self.rect());
+        let (mut out, rect) = (Self::unset(self.rect(), channels.len()), self.rect());
         for y in rect.y0..rect.y1 {
             for c in channels.clone() {
                 out.view_mut().row(c - channels.start, y).copy_from_slice(self.view().row(c, y));
@@ -44,7 +48,7 @@ impl Planes {
     /// The channels of all `parts`, which have one size, in order.
     pub fn join(parts: &[&Self]) -> Self {
         let rect = parts[0].rect();
-        let mut out = Self::new(rect, parts.iter().map(|part| part.channels()).sum());
+        let mut out = Self::unset(rect, parts.iter().map(|part| part.channels()).sum());
         let rows = |y| parts.iter().flat_map(move |part| (0..part.channels()).map(move |c| part.view().row(c, y)));
         let targets = out.samples_mut().chunks_exact_mut(rect.width());
         targets.zip((rect.y0..rect.y1).flat_map(rows)).for_each(|(target, row)| target.copy_from_slice(row));

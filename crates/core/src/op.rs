@@ -172,14 +172,12 @@ impl Unveil {
     pub const SPLIT: usize = 0;
     /// For the reciprocal of the colour difference at which a pixel is surely of the near surface.
     pub const SENSITIVITY: usize = 1;
-    /// For the least opacity that the near surface has.
-    pub const SOLID: usize = 2;
-    /// For the greatest.
-    pub const POSSIBLE: usize = 3;
+    /// For the greatest opacity that the near surface may have.
+    pub const POSSIBLE: usize = 2;
     /// For the share of the far surface's light that the veil hides.
-    pub const HIDDEN: usize = 4;
+    pub const HIDDEN: usize = 3;
     /// The first of two runs of colours: the far surface as it looks with the near one in focus, and the veil's light.
-    pub const COLOURS: usize = 5;
+    pub const COLOURS: usize = 4;
     /// The scaled colour differences between which opacity rises from 0 to 1.
     pub const EDGE: [f32; 2] = [0.3, 0.6];
 }

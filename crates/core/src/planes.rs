@@ -2,42 +2,8 @@
 
 use std::marker::PhantomData;
 
-use memmap2::MmapMut;
-
+use crate::storage::Storage;
 use crate::{Rect, Size};
-
-/// From this many samples on, memory is mapped directly: it then gets huge pages and goes straight back to the
-/// system when dropped.
-const MAPPED_SAMPLES: usize = 1 << 20;
-
-#[derive(Debug)]
-enum Storage {
-    Heap(Vec<f32>),
-    Mapped(MmapMut),
-}
-
-impl Storage {
-    fn zeroed(samples: usize) -> Self {
-        match (samples >= MAPPED_SAMPLES).then(|| crate::pool::map_zeroed(samples * 4)) {
-            Some(Ok(map)) => Self::Mapped(map),
-            _ => Self::Heap(vec![0.0; samples]),
-        }
-    }
-
-    fn get(&self) -> &[f32] {
-        match self {
-            Self::Heap(samples) => samples,
-            Self::Mapped(map) => bytemuck::cast_slice(map),
-        }
-    }
-
-    fn get_mut(&mut self) -> &mut [f32] {
-        match self {
-            Self::Heap(samples) => samples,
-            Self::Mapped(map) => bytemuck::cast_slice_mut(map),
-        }
-    }
-}
 
 /// Owned samples for a rectangle of a plane.
 #[derive(Debug)]
@@ -62,12 +28,17 @@ impl Clone for Planes {
 impl Planes {
     /// All zeros.
     pub fn new(rect: Rect, channels: usize) -> Self {
-        Self { rect, channels, storage: Storage::zeroed(rect.area() * channels) }
+        Self { rect, channels, storage: Storage::new(rect.area() * channels, true) }
+    }
+
+    /// With arbitrary samples, for a caller that writes them all.
+    pub fn unset(rect: Rect, channels: usize) -> Self {
+        Self { rect, channels, storage: Storage::new(rect.area() * channels, false) }
     }
 
     /// A whole plane whose sample in channel `c` at `(x, y)` is `value(c, x, y)`.
     pub fn from_fn(size: Size, channels: usize, mut value: impl FnMut(usize, usize, usize) -> f32) -> Self {
-        let mut planes = Self::new(size.rect(), channels);
+        let mut planes = Self::unset(size.rect(), channels);
         for (i, row) in planes.samples_mut().chunks_exact_mut(size.width.max(1)).enumerate() {
             let (c, y) = (i % channels, i / channels);
             row.iter_mut().enumerate().for_each(|(x, sample)| *sample = value(c, x, y));
@@ -80,7 +51,7 @@ impl Planes {
         let samples = rect.area() * channels;
         if self.storage.get().len() < samples {
             // The slack spares a new allocation for each slightly larger shape.
-            self.storage = Storage::zeroed(samples + samples / 16);
+            self.storage = Storage::new(samples + samples / 16, false);
         }
         (self.rect, self.channels) = (rect, channels);
     }
@@ -151,8 +122,14 @@ impl<'a> View<'a> {
     /// All that is held of row `y` in channel `c`.
     #[inline(always)]
     pub fn row(&self, c: usize, y: i32) -> &'a [f32] {
-        let (width, y) = (self.rect.width(), (y.min(self.rect.y1 - 1) - self.rect.y0).max(0) as usize);
-        &self.samples[(y * self.channels + c) * width..][..width]
+        &self.onward(c, y)[..self.rect.width()]
+    }
+
+    /// As [`View::row`], with whatever follows it in memory, so that whole vectors can be read near its end.
+    #[inline(always)]
+    pub fn onward(&self, c: usize, y: i32) -> &'a [f32] {
+        let y = (y.min(self.rect.y1 - 1) - self.rect.y0).max(0) as usize;
+        &self.samples[(y * self.channels + c) * self.rect.width()..]
     }
 
     /// The columns of `within` in row `y` of channel `c`. They must be held.
@@ -179,7 +156,7 @@ impl<'a> View<'a> {
 
     /// A copy of `rect`, which must be held.
     pub fn to_planes(&self, rect: Rect) -> Planes {
-        let mut copy = Planes::new(rect, self.channels);
+        let mut copy = Planes::unset(rect, self.channels);
         copy.view_mut().copy_from(*self);
         copy
     }

@@ -32,8 +32,9 @@ impl Pool {
         Ok(Lease { map: Some(map), len, home: Arc::downgrade(&self.0) })
     }
 
-    /// Frees the idle buffers.
+    /// Frees the idle buffers, and those that dropped planes left.
     pub fn release(&self) {
+        crate::storage::release();
         self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
     }
 }

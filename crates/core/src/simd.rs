@@ -62,8 +62,23 @@ pub fn greater(a: f32, b: f32) -> f32 {
 /// 0 up to `from`, 1 from `to` on, and a smooth step between.
 #[inline(always)]
 pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
-    let t = lesser(greater((value - from) / (to - from), 0.0), 1.0);
+    let t = lesser(greater((value - from) * (1.0 / (to - from)), 0.0), 1.0);
     t * t * (3.0 - 2.0 * t)
+}
+
+/// In its low bits, `value * white` clipped and rounded: adding 2^23 leaves a whole number in the mantissa.
+#[inline(always)]
+pub fn rounded(value: f32, white: f32) -> u32 {
+    (lesser(greater(value, 0.0), 1.0) * white + 8_388_608.0).to_bits()
+}
+
+/// Writes each pair to two neighbouring samples of `out`. Joined into one number they vectorise, and apart they do not.
+#[inline(always)]
+pub fn write_pairs(out: &mut [f32], pairs: impl Iterator<Item = [f32; 2]>) {
+    for (out, pair) in bytemuck::cast_slice_mut::<f32, u8>(out).as_chunks_mut::<8>().0.iter_mut().zip(pairs) {
+        let [low, high] = if cfg!(target_endian = "little") { pair } else { [pair[1], pair[0]] };
+        *out = (u64::from(low.to_bits()) | u64::from(high.to_bits()) << 32).to_ne_bytes();
+    }
 }
 
 /// The vector at `row[i..]`, with zeros past the row's end.
@@ -114,9 +129,11 @@ impl Work {
     /// `len` arbitrary values.
     #[inline(always)]
     pub fn samples(&mut self, len: usize) -> &mut [f32] {
-        if self.samples.len() < len {
-            self.samples.resize(len, 0.0);
+        if self.samples.len() < len + MOST_LANES {
+            self.samples.resize(len + MOST_LANES, 0.0);
         }
-        &mut self.samples[..len]
+        // A vector that straddles two cache lines costs two accesses.
+        let skip = self.samples.as_ptr().align_offset(MOST_LANES * size_of::<f32>()).min(MOST_LANES);
+        &mut self.samples[skip..][..len]
     }
 }

@@ -1,14 +1,15 @@
 //! A small copy of a frame, on which the host aligns, and looks for dust and occlusion.
 
-use std::sync::Arc;
-
 use crate::simd::Work;
-use crate::{Bytes, Frame, Layout, NativePlane, Planes, Pose, SampleType, Size, Tone, Transfer, ops, vectorised};
+use crate::{
+    Canvas, Encoding, Frame, Image, Layout, NativePlane, Planes, Pose, SampleType, Size, Tone, Transfer, ops,
+    vectorised,
+};
 
 /// Frames with a longer side than this are reduced...
 const WHOLE_UP_TO: usize = 1400;
-/// ...to at most this side. A pose from this many pixels is good to a hundredth of one.
-const REDUCED_SIDE: usize = 1200;
+/// ...to about this side. A pose from this many pixels is good to a hundredth of one.
+const REDUCED_SIDE: usize = 750;
 
 /// A frame in working values, with each square of `factor` pixels a side averaged.
 #[derive(Clone, Debug)]
@@ -26,16 +27,27 @@ pub struct Survey {
 impl Survey {
     /// The reduction for frames of `size`.
     pub fn factor_for(size: Size) -> usize {
-        let factor = size.long_side().div_ceil(REDUCED_SIDE).next_multiple_of(2);
+        let factor = 2 * ((size.long_side() + REDUCED_SIDE) / (2 * REDUCED_SIDE)).clamp(1, 128);
         if size.long_side() <= WHOLE_UP_TO { 1 } else { factor.min(size.width.min(size.height) & !1).max(1) }
     }
 
     /// Surveys a frame.
     pub fn new(frame: &Frame, tone: &Tone, factor: usize) -> Self {
-        let small = (factor > 1).then(|| reduced(frame, factor));
-        let frame = small.as_ref().unwrap_or(frame);
-        let mut planes = Planes::new(frame.size.rect(), frame.channels());
-        ops::convert(&mut Work::default(), frame, tone, &mut planes.view_mut());
+        let mut planes =
+            if factor > 1 { reduced(frame, factor) } else { Planes::unset(frame.size.rect(), frame.channels()) };
+        let (mut work, mut view) = (Work::default(), planes.view_mut());
+        if factor > 1 {
+            for (c, curve) in (0..frame.layout.colours()).map(|c| (c, tone.curve(c, frame.transfer))) {
+                vectorised!(
+                    work.level,
+                    for y in 0..view.rect().y1 {
+                        curve.apply(view.row(c, y))
+                    }
+                );
+            }
+        } else {
+            ops::convert(&mut work, frame, tone, &mut view);
+        }
         Self { planes, factor, transfer: frame.transfer, clips: tone.clips }
     }
 
@@ -56,81 +68,93 @@ impl Survey {
 }
 
 impl Frame {
-    /// A copy that is smaller by an even factor.
+    /// A copy in floats that is smaller by an even factor.
     pub fn reduced(&self, factor: usize) -> Self {
-        reduced(self, factor)
+        let planes = reduced(self, factor);
+        let mut image = Image::blank(planes.size(), planes.channels(), SampleType::F32).with_transfer(self.transfer);
+        let unchanged = Encoding { transfer: Transfer::Display, white: [1.0; 3] };
+        Canvas::new(&mut image, planes.rect(), unchanged).paint(planes.view(), planes.rect(), None);
+        image.into()
     }
 }
 
-/// The frame reduced by an even factor, in interleaved floats. Pixels that fill no square are dropped.
-fn reduced(frame: &Frame, factor: usize) -> Frame {
+/// The mean samples of each square of an even side, as grey or RGB. Pixels that fill no square are dropped.
+fn reduced(frame: &Frame, factor: usize) -> Planes {
     let size = Size::new((frame.size.width / factor).max(1), (frame.size.height / factor).max(1));
-    let channels = frame.channels();
-    let (mut pixels, mut work) = (vec![0.0_f32; size.area() * channels], Work::default());
-    let grids: Vec<NativePlane> = frame.layout.planes(frame.size).collect();
+    let (mut planes, mut work) = (Planes::unset(size.rect(), frame.channels()), Work::default());
+    let (grids, mut out) = (Vec::from_iter(frame.layout.planes(frame.size)), planes.view_mut());
+    let mut whole_sums = vec![0_u16; frame.first_plane().stride];
     vectorised!(work.level, {
-        for (y, row) in pixels.chunks_exact_mut(size.width * channels).enumerate() {
+        for y in 0..size.height {
             for (first_channel, grid) in grids.iter().enumerate() {
                 let [across, down] = grid.halved.map(|halved| factor >> halved);
-                let sums = work.samples((size.width * across).min(grid.size.width) * grid.channels);
-                let share = 1.0 / (across * down) as f32;
-                if let Layout::Mosaic(mosaic) = frame.layout {
-                    for site in 0..4 {
-                        let rows = (y * down + site / 2..(y + 1) * down).step_by(2);
-                        let unit = add_rows(frame, grid, rows, sums) * 4.0 * share;
-                        let colour = mosaic.colours[site] as usize;
-                        let scale = mosaic.scale[site] * if colour == 1 { 0.5 } else { 1.0 };
-                        for (pixel, square) in row.chunks_exact_mut(3).zip(sums.chunks(across)) {
-                            let mean = square.iter().skip(site % 2).step_by(2).sum::<f32>() * unit;
-                            pixel[colour] += (mean - mosaic.black[site]) * scale;
-                        }
+                let len = (size.width * across).min(grid.size.width) * grid.channels;
+                let [sums, spare] = work.rows(len);
+                let (sums, unit) = (&mut sums[..len], 1.0 / (frame.layout.sample().white() * (across * down) as f32));
+                let Layout::Mosaic(mosaic) = frame.layout else {
+                    add_rows(frame, grid, y * down..(y + 1) * down, &mut whole_sums, sums);
+                    let squares = add_columns(sums, across, grid.channels, spare);
+                    for c in 0..grid.channels {
+                        let sum = |x: usize| squares[(x * across * grid.channels + c).min(squares.len() - 1)];
+                        out.row(first_channel + c, y as i32)
+                            .iter_mut()
+                            .enumerate()
+                            .for_each(|(x, v)| *v = sum(x) * unit);
                     }
                     continue;
-                }
-                let unit = add_rows(frame, grid, y * down..(y + 1) * down, sums) * share;
-                for (pixel, square) in row.chunks_exact_mut(channels).zip(sums.chunks(across * grid.channels)) {
-                    for c in 0..grid.channels {
-                        let (mut sum, mut i) = (0.0, c);
-                        while i < square.len() {
-                            (sum, i) = (sum + square[i], i + grid.channels);
-                        }
-                        pixel[first_channel + c] = sum * unit;
+                };
+                (0..3).for_each(|c| out.row(c, y as i32).fill(0.0));
+                for site in 0..4 {
+                    add_rows(frame, grid, (y * down + site / 2..(y + 1) * down).step_by(2), &mut whole_sums, sums);
+                    let (squares, colour) = (add_columns(sums, across / 2, 2, spare), mosaic.colours[site] as usize);
+                    let scale = mosaic.scale[site] * if colour == 1 { 0.5 } else { 1.0 };
+                    for (v, sum) in
+                        out.row(colour, y as i32).iter_mut().zip(squares.iter().skip(site % 2).step_by(across))
+                    {
+                        *v += (4.0 * sum * unit - mosaic.black[site]) * scale;
                     }
                 }
             }
             if matches!(frame.layout, Layout::YCbCr { .. }) {
-                for pixel in row.as_chunks_mut::<3>().0 {
-                    *pixel = ops::to_rgb(255.0 * pixel[0], 255.0 * pixel[1] - 128.0, 255.0 * pixel[2] - 128.0);
+                let [r, g, b] = out.rows(0, y as i32);
+                for ((r, g), b) in r.iter_mut().zip(g).zip(b) {
+                    [*r, *g, *b] = ops::to_rgb(255.0 * *r, 255.0 * *g - 128.0, 255.0 * *b - 128.0);
                 }
             }
         }
     });
-    let (layout, bytes) = (Layout::Interleaved { channels, sample: SampleType::F32 }, Arc::new(Floats(pixels)));
-    Frame { size, layout, transfer: frame.transfer, bytes: Bytes::Shared(bytes) }
+    planes
 }
 
-struct Floats(Vec<f32>);
-
-impl AsRef<[u8]> for Floats {
-    fn as_ref(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.0)
-    }
-}
-
-/// Sets `sums` to the column sums of these rows, and returns the factor that takes them to where white is 1.
+/// Sets `sums` to the column sums of at most 256 rows. Bytes are added as whole numbers, twice as many to a vector.
 #[inline(always)]
-fn add_rows(frame: &Frame, grid: &NativePlane, rows: impl Iterator<Item = usize>, sums: &mut [f32]) -> f32 {
+fn add_rows(frame: &Frame, grid: &NativePlane, rows: impl Iterator<Item = usize>, whole: &mut [u16], sums: &mut [f32]) {
+    let rows = rows.map(|y| frame.row(grid, y as i32));
+    if frame.layout.sample() == SampleType::U8 {
+        let whole = &mut whole[..sums.len()];
+        whole.fill(0);
+        for row in rows {
+            whole.iter_mut().zip(row).for_each(|(sum, &v)| *sum = sum.wrapping_add(v.into()));
+        }
+        return sums.iter_mut().zip(whole).for_each(|(sum, whole)| *sum = f32::from(*whole));
+    }
     sums.fill(0.0);
-    let sample = frame.layout.sample();
-    for y in rows {
-        let (row, sums) = (frame.row(grid, y as i32), sums.iter_mut());
-        match sample {
-            SampleType::U8 => sums.zip(row).for_each(|(sum, &v)| *sum += f32::from(v)),
-            SampleType::U16 => {
-                sums.zip(row.as_chunks().0).for_each(|(sum, &v)| *sum += f32::from(u16::from_ne_bytes(v)))
-            }
-            SampleType::F32 => sums.zip(row.as_chunks().0).for_each(|(sum, &v)| *sum += f32::from_ne_bytes(v)),
+    for row in rows {
+        if frame.layout.sample() == SampleType::U16 {
+            sums.iter_mut().zip(row.as_chunks().0).for_each(|(sum, &v)| *sum += f32::from(u16::from_ne_bytes(v)));
+        } else {
+            sums.iter_mut().zip(row.as_chunks().0).for_each(|(sum, &v)| *sum += f32::from_ne_bytes(v));
         }
     }
-    1.0 / sample.white()
+}
+
+/// For each value, the sum of `count` that lie `step` apart from it on. Few are needed, but all are made in vectors.
+#[inline(always)]
+fn add_columns<'a>(values: &[f32], count: usize, step: usize, out: &'a mut [f32]) -> &'a [f32] {
+    let out = &mut out[..values.len()];
+    out.copy_from_slice(values);
+    for later in (1..count).filter_map(|k| values.get(k * step..)) {
+        out.iter_mut().zip(later).for_each(|(sum, v)| *sum += v);
+    }
+    out
 }

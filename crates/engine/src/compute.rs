@@ -60,7 +60,7 @@ pub(crate) struct Found {
 }
 
 #[derive(Default)]
-struct Search {
+pub(crate) struct Search {
     software: bool,
     started: OnceLock<()>,
     found: OnceLock<Found>,
@@ -69,7 +69,7 @@ struct Search {
 /// What stacks run on. Clones share one device, and any number of threads may stack on it at once.
 #[derive(Clone)]
 pub struct Compute {
-    search: Option<Arc<Search>>,
+    pub(crate) search: Option<Arc<Search>>,
     /// Stands in for a GPU, so that tests can make it fail.
     #[cfg(test)]
     pub(crate) stand_in: Option<Arc<dyn Device>>,

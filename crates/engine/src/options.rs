@@ -133,7 +133,7 @@ pub struct Options {
     /// Goes on without a frame that cannot be read or does not fit, with a warning.
     pub skip_bad: bool,
 
-    /// Makes a quick result of about 1,200 pixels.
+    /// Makes a quick result of 750 to 1,500 pixels a side.
     pub preview: bool,
     /// Makes [`Stacked::depth`](crate::Stacked::depth) and [`Stacked::confidence`](crate::Stacked::confidence).
     pub depth: bool,

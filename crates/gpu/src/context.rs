@@ -42,6 +42,10 @@ impl Context {
         if !able {
             return Err(Fault::DoesNotFit("the adapter has no compute shaders, or too small ones".into()));
         }
+        // wgpu asks for OpenGL 3.3. Mesa then gives its newest, but NVIDIA gives just that, whose GLSL cannot compute.
+        if adapter.backend == "GL" && ["3.", "4.0", "4.1", "4.2"].iter().any(|old| adapter.driver.starts_with(old)) {
+            return Err(Fault::DoesNotFit(format!("OpenGL {} has no compute shaders", adapter.driver)));
+        }
         let subgroups = if options.no_subgroups { Features::empty() } else { Features::SUBGROUP };
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.inner.features() & (Features::TIMESTAMP_QUERY | subgroups),

@@ -24,7 +24,7 @@ pub struct Cpu {
 
 impl Cpu {
     /// Rows long enough to stream, in a tile whose planes together stay in a core's share of the cache.
-    pub(crate) const TILE: Size = Size::new(512, 128);
+    pub(crate) const TILE: Size = Size::new(768, 96);
 
     /// The CPU, completed by the alignment's operation.
     pub const fn new(patch_sums: PatchSums) -> Self {

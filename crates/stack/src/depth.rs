@@ -1,7 +1,7 @@
 //! From the depth accumulator to a depth map that can be used: sure where there was detail, filled in elsewhere.
 
 use florastack_core::Planes;
-use florastack_core::methods::{DEPTH_POWER, Noise, Subject, tune};
+use florastack_core::methods::{DEPTH_POWER, Noise, Subject};
 use florastack_core::op::Weigh;
 use florastack_core::simd::smoothstep;
 
@@ -44,7 +44,7 @@ impl Depth {
         }
 
         // A guided filter in which stronger detail has more say, so that an edge's depth reaches over its own halo.
-        let sigma = tune("DSIGMA", SIGMA) * smoothing;
+        let sigma = SIGMA * smoothing;
         let say = confidence.zip(&clear, |confidence, clear| confidence * clear.min(1e4) + 1e-6);
         let total_say = say.blurred(sigma);
         let mean = |values: &Planes| values.zip(&say, |v, w| v * w).blurred(sigma).zip(&total_say, |v, w| v / w);

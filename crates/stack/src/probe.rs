@@ -4,7 +4,7 @@
 //! texture everywhere; and what the most exceeds it by is detail.
 
 use florastack_core::maps::quantile;
-use florastack_core::methods::{Noise, Subject, tune};
+use florastack_core::methods::{Noise, Subject};
 use florastack_core::simd::Work;
 use florastack_core::{Frame, Planes, Rect, Size, Tone, ops};
 use rayon::prelude::*;
@@ -92,14 +92,14 @@ pub fn measure(probes: &[&Probe]) -> (Noise, u32) {
         quantile(&mut gains, 1.0 - SHARPEST)
     };
     let gains: [f32; LEVELS] = std::array::from_fn(gained);
-    let sharp = |&level: &u32| gains[level as usize] >= tune("SHARP", SHARP_SHARE) * gains[level as usize + 1];
+    let sharp = |&level: &u32| gains[level as usize] >= SHARP_SHARE * gains[level as usize + 1];
     let detail = (0..Subject::COARSEST_DETAIL).find(sharp).unwrap_or(Subject::COARSEST_DETAIL);
 
     // Clipped and blank cells have no noise to measure.
     plain.retain(|cell| cell.energies[0] > LEAST_NOISE * LEAST_NOISE);
     plain.sort_by(|a, b| a.brightness.total_cmp(&b.brightness));
     let low = |cells: &[Cell], level: usize| {
-        tune("LUCK", LUCK) * quantile(&mut Vec::from_iter(cells.iter().map(|cell| cell.energies[level])), PLAIN_SHARE)
+        LUCK * quantile(&mut Vec::from_iter(cells.iter().map(|cell| cell.energies[level])), PLAIN_SHARE)
     };
     let groups = plain.chunks(plain.len().div_ceil(GROUPS).max(CELL));
     let points: Vec<[f32; 2]> = groups.map(|group| [group[group.len() / 2].brightness, low(group, 0).sqrt()]).collect();
@@ -109,10 +109,7 @@ pub fn measure(probes: &[&Probe]) -> (Noise, u32) {
         let most = if level as u32 <= detail { 4.0 } else { 0.25 } * levels[level - 1];
         levels[level] = (low(&plain, level) / low(&plain, 0).max(LEAST_NOISE * LEAST_NOISE)).min(most);
     }
-    if std::env::var("T_DEBUG").is_ok() {
-        eprintln!("gains {gains:?} detail {detail} points {points:?} curve {:?} levels {levels:?}", curve(&points));
-    }
-    (Noise { curve: curve(&points), levels }, tune("DETAIL", detail as f32) as u32)
+    (Noise { curve: curve(&points), levels }, detail)
 }
 
 /// A line through `[brightness, deviation]` points by the median of their slopes, so that one bad group cannot tilt it.

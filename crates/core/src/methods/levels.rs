@@ -1,12 +1,12 @@
 //! A frame's pyramid and its sharpness, added to a recipe level by level.
 
-use super::{DEPTH_POWER, Settings, Subject, tune};
+use super::{DEPTH_POWER, Settings, Subject};
 use crate::op::{Blend, Weigh};
 use crate::{Op, PlaneId, Recipe};
 
 /// The sigma over which sharpness is judged at the detail level, in its pixels. Less follows thin hairs more closely
 /// and mistakes more noise for detail.
-const RADIUS: f32 = 2.0;
+const RADIUS: f32 = 1.8;
 
 /// A plane of sharpness energy.
 #[derive(Clone, Copy)]
@@ -48,7 +48,7 @@ impl<'a> Levels<'a> {
 
     /// The sigma for the detail level, in its pixels, where the method would choose `times` the usual.
     pub fn radius(&self, times: f32) -> f32 {
-        self.settings.radius.map_or(times * tune("RADIUS", RADIUS), |pixels| pixels / (1 << self.subject.detail) as f32)
+        self.settings.radius.map_or(times * RADIUS, |pixels| pixels / (1 << self.subject.detail) as f32)
     }
 
     /// The energy of one level's detail.

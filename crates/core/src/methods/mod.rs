@@ -13,11 +13,6 @@ pub use single_level::at_depth;
 
 use crate::{Recipe, Size};
 
-#[doc(hidden)]
-pub fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(format!("T_{name}")).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
 /// How frames are merged.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::levels::{Energy, Levels};
-use super::{Method, Settings, Subject, tune};
+use super::{Method, Settings, Subject};
 use crate::op::{Blend, Range, Shrink, Unveil};
 use crate::{Op, PlaneId, Planes, Recipe, Transfer};
 
@@ -18,8 +18,12 @@ const OWN_SHARE: f32 = 0.3;
 const FLOOR: f32 = 1.0;
 /// Blended detail fades out where its energy is below this many times the noise left in it.
 const SHRINK: f32 = 1.5;
+/// The sigma over which that energy is taken.
+const SHRINK_RADIUS: f32 = 1.5;
+/// Coarser levels, whose energy the finer ones smooth already, use this share of the radius.
+const COARSE_RADIUS: f32 = 0.75;
 /// See [`Weigh::glare`](crate::op::Weigh::glare).
-const GLARE: f32 = 0.0;
+const GLARE: f32 = 3.0;
 /// The exponent on the energy where the noise lives, which is low enough to average it, and at coarser levels.
 const POWERS: [u32; 2] = [6, 8];
 /// Frames this far on the wrong side of the split between near and far do not count.
@@ -75,22 +79,14 @@ fn accumulate<const N: usize>(
 ) -> ([Accumulated; N], Option<PlaneId>) {
     let (subject, auto) = (levels.subject, levels.settings.method == Method::Auto);
     let detail = subject.detail;
-    let base = (subject.canvas.long_side() / BASE_SIDE)
-        .max(1)
-        .ilog2()
-        .max(detail + tune("ABOVE", LEVELS_ABOVE_DETAIL as f32) as u32)
-        .min(detail + tune("MOST", 20.0) as u32);
+    let base = (subject.canvas.long_side() / BASE_SIDE).max(1).ilog2().max(detail + LEVELS_ABOVE_DETAIL);
     let frame = levels.picture(0);
     let range = levels.recipe.like(Op::Range(Range { colours: subject.colours as u32 }), &[frame]);
     let mut sides = gates.map(|_| Accumulated { levels: Vec::new(), range });
     let mut blend = |levels: &mut Levels, level: u32, energy: Energy| {
-        let power = if auto && level <= detail {
-            tune("P0", POWERS[0] as f32) as u32
-        } else {
-            tune("P1", POWERS[1] as f32) as u32
-        };
-        let (floor, glare) = if auto { (tune("FLOOR", FLOOR), tune("GLARE", GLARE)) } else { (FLOOR, 0.0) };
-        let weight = levels.weight(energy, floor, glare, power, u32::from(level < base));
+        let power = if auto && level <= detail { POWERS[0] } else { POWERS[1] };
+
+        let weight = levels.weight(energy, FLOOR, if auto { GLARE } else { 0.0 }, power, u32::from(level < base));
         let source = if level < base { levels.detail(level) } else { levels.picture(level) };
         let inputs: Vec<_> = [source, weight].into_iter().chain(guide).collect();
         for (side, gate) in sides.iter_mut().zip(gates) {
@@ -104,7 +100,7 @@ fn accumulate<const N: usize>(
     let mut fine = vec![levels.energy(detail, radius)];
     for level in (0..detail).rev() {
         let own = levels.energy(level, radius);
-        fine.insert(0, levels.sum(own, fine[0], tune("FOLLOW", 1.0)));
+        fine.insert(0, levels.sum(own, fine[0], 1.0));
     }
     (0..).zip(&fine).for_each(|(level, &energy)| blend(levels, level, energy));
 
@@ -116,9 +112,8 @@ fn accumulate<const N: usize>(
             depth = Some(levels.depth(energy));
         }
         if level < base {
-            let own = levels.energy(level, radius * tune("COARSE", 0.75));
-            energy =
-                levels.sum(energy, own, if auto { tune("OWN", OWN_SHARE).powi((level - detail) as i32) } else { 1.0 });
+            let own = levels.energy(level, radius * COARSE_RADIUS);
+            energy = levels.sum(energy, own, if auto { OWN_SHARE.powi((level - detail) as i32) } else { 1.0 });
         }
         blend(levels, level, energy);
     }
@@ -134,8 +129,8 @@ fn collapse(levels: &mut Levels, accumulated: &Accumulated) -> PlaneId {
             recipe.next_stage();
         }
         if settings.method == Method::Auto && level <= subject.detail && settings.denoise > 0.0 {
-            let energy = recipe.energy(blended, subject.colours, tune("SHRINKR", 1.5));
-            let noise = subject.noise.scaled(tune("SHRINK", SHRINK) * settings.denoise * subject.noise.level(level));
+            let energy = recipe.energy(blended, subject.colours, SHRINK_RADIUS);
+            let noise = subject.noise.scaled(SHRINK * settings.denoise * subject.noise.level(level));
             detail = recipe.step(Op::Shrink(Shrink { noise }), &[blended, energy, picture], level, subject.colours);
         }
         picture = recipe.up(detail, picture, 1.0, subject.colours);

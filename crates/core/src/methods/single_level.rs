@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::levels::Levels;
-use super::{Settings, Subject, tune};
+use super::{Settings, Subject};
 use crate::op::{Blend, Range};
 use crate::{Op, PlaneId, Planes, Recipe};
 
@@ -15,7 +15,7 @@ const WIDER: f32 = 1.5;
 /// The mean of the frames, weighted by sharpness.
 pub(super) fn averaged(settings: &Settings, subject: &Subject) -> Recipe {
     let mut levels = Levels::new(settings, subject);
-    let sharpness = levels.energy(subject.detail, levels.radius(tune("WIDER", WIDER)));
+    let sharpness = levels.energy(subject.detail, levels.radius(WIDER));
     let energy = (0..subject.detail).rev().fold(sharpness, |coarse, level| {
         let own = levels.energy(level, 1.0);
         levels.sum(own, coarse, 1.0)
@@ -43,7 +43,7 @@ pub(super) fn depth_only(settings: &Settings, subject: &Subject) -> Recipe {
 pub fn at_depth(settings: &Settings, subject: &Subject, depth: Arc<Planes>, guide_scale: f32) -> Recipe {
     let mut levels = Levels::new(settings, subject);
     let (frame, guide) = (levels.picture(0), levels.recipe.given(depth));
-    let blend = Blend { colours: subject.colours as u32, gate: Blend::GATE_AT, guide_scale, width: tune("AT", 1.0) };
+    let blend = Blend { colours: subject.colours as u32, gate: Blend::GATE_AT, guide_scale, width: 1.0 };
     let mean = levels.recipe.step_with(Op::Blend(blend), [Some(frame), None, Some(guide)], 0, subject.colours + 2);
     finished(levels, mean, None)
 }

@@ -1,5 +1,5 @@
 use super::demosaic::demosaic;
-use crate::simd::{Work, greater, lesser};
+use crate::simd::{Work, greater, lesser, write_pairs};
 use crate::{Frame, Layout, NativePlane, Rect, SampleType, Tone, ViewMut, vectorised};
 
 /// The frame's samples as working values, and its alpha (or 1) if `out` has a channel for it.
@@ -81,9 +81,7 @@ fn enlarge<'a>(
     let (before, after) = (x0.saturating_sub(1), x1.min(grid.size.width - 1));
     (line[0], line[x1 - x0 + 1]) = (mix(near[before], far[before]), mix(near[after], far[after]));
     let neighbours = line[..x1 - x0].iter().zip(&line[1..]).zip(&line[2..]);
-    for (pair, ((left, at), right)) in out.as_chunks_mut::<2>().0.iter_mut().zip(neighbours) {
-        *pair = [0.75 * at + 0.25 * left, 0.75 * at + 0.25 * right];
-    }
+    write_pairs(out, neighbours.map(|((left, at), right)| [0.75 * at + 0.25 * left, 0.75 * at + 0.25 * right]));
     &out[(rect.x0 & 1) as usize..]
 }
 

@@ -1,6 +1,6 @@
 use super::{fill_line, rows_from};
 use crate::op::Scaled;
-use crate::simd::Work;
+use crate::simd::{Work, write_pairs};
 use crate::{View, ViewMut, vectorised};
 
 /// `a`, plus `scale` times `b` doubled in size with the filter of [`down`](super::down).
@@ -26,9 +26,10 @@ pub fn up(work: &mut Work, Scaled { scale }: Scaled, a: View, b: View, out: &mut
                     },
                 );
                 let neighbours = line.iter().zip(&line[1..]).zip(&line[2..]);
-                for (pair, ((left, at), right)) in doubled.as_chunks_mut::<2>().0.iter_mut().zip(neighbours) {
-                    *pair = [0.125 * (left + right) + 0.75 * at, 0.5 * (at + right)];
-                }
+                write_pairs(
+                    doubled,
+                    neighbours.map(|((left, at), right)| [0.125 * (left + right) + 0.75 * at, 0.5 * (at + right)]),
+                );
                 let terms = a.span(c, y, rect).iter().zip(&doubled[(rect.x0 & 1) as usize..]);
                 out.row(c, y).iter_mut().zip(terms).for_each(|(sum, (fine, coarse))| *sum = fine + coarse);
             }

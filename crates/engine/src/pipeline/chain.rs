@@ -141,7 +141,7 @@ impl Chain {
         if let Some(last) = &self.ends[side] {
             // If the neighbour was left out, the link that a worker made to it is of no use.
             let ready = ready.filter(|_| last.index.abs_diff(index) == 1);
-            let link = ready.map_or_else(|| link(&last.pyramid, &end.pyramid, setup.align, &CPU, &CPU), Ok)?;
+            let link = ready.map_or_else(|| link(&last.pyramid, &end.pyramid, setup.align, &CPU), Ok)?;
             let Link { pose, gain, matches, .. } = link;
             let gain = if job.options.match_exposure { gain } else { [1.0; 3] };
             (end.pose, end.gain, residual) =

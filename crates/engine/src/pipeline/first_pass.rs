@@ -5,8 +5,8 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use florastack_align::focus::Sharpness;
 use florastack_align::{Link, Pyramid, link};
-use florastack_core::methods::{self, tune};
-use florastack_core::{Device, Recipe, Survey};
+use florastack_core::methods;
+use florastack_core::{Recipe, Survey};
 use florastack_stack::occlusion::Witness;
 
 use super::loader::Loaded;
@@ -79,10 +79,9 @@ impl Job {
             let mut arrival = self.arrive(setup, index, witness)?;
             to.into_iter().for_each(|to| drop(to.send(Arc::clone(&arrival.pyramid))));
             if let Some(neighbour) = from.and_then(|from| from.recv().ok()) {
-                let gpu = self.compute.gpu_now().filter(|_| self.try_gpu && tune("GPUALIGN", 0.0) > 0.0);
-                let device = gpu.map_or(&CPU as &dyn Device, |gpu| gpu);
+                // The sums have a kernel, but sending two surveys to a GPU and waiting for it takes longer than they do.
                 arrival.link =
-                    Some(self.timings.time("align", || link(&neighbour, &arrival.pyramid, setup.align, &CPU, device))?);
+                    Some(self.timings.time("align", || link(&neighbour, &arrival.pyramid, setup.align, &CPU))?);
             }
             Ok(arrival)
         };

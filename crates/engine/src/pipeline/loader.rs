@@ -1,9 +1,8 @@
 //! Reading a frame, and making it like the reference frame.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, PoisonError};
 
 use florastack_align::{Pyramid, likeness};
-use florastack_core::methods::tune;
 use florastack_core::{Blemish, Frame, Scan, Size, Survey, Transform};
 use florastack_io::{Decoded, Development, Reading};
 
@@ -15,7 +14,7 @@ const SLIGHT: (usize, f64) = (16, 0.02);
 /// Smaller JPEGs than this are decoded sooner than a GPU could be asked.
 const SMALLEST_FOR_GPU: usize = 2 << 20;
 /// At most this many JPEGs are on the GPU at once, which keeps it busy; other threads decode on the CPU meanwhile.
-const JPEGS_AT_ONCE: usize = 4;
+const JPEGS_AT_ONCE: usize = 8;
 
 /// A frame that is ready to be aligned or merged.
 pub(crate) struct Loaded {
@@ -26,20 +25,30 @@ pub(crate) struct Loaded {
 }
 
 impl Job {
+    /// Spares a probed frame its second decoding, if it is among the first to be merged or the host has little else to
+    /// hold. A RAW frame must be decoded again, with the stack's development.
+    pub(super) fn keep_for_stream(&self, index: usize, decoded: Decoded) {
+        let soon = (0..2).contains(&index.wrapping_sub(self.items.len() / 2))
+            || self.try_gpu && self.compute.gpu_now().is_some();
+        if soon && self.is_roomy() && !self.unsettled && decoded.metadata.development.is_none() {
+            self.kept.lock().unwrap_or_else(PoisonError::into_inner).insert(index, decoded);
+        }
+    }
+
     /// Decodes a frame, on the GPU where that helps.
     pub(super) fn read(&self, index: usize, development: Option<Development>) -> Result<Decoded, Stop> {
         self.monitor.check()?;
-        let gpu = self
-            .compute
-            .gpu_now()
-            .filter(|gpu| self.try_gpu && !gpu.adapter().software && self.options.memory.is_none());
+        if let Some(decoded) = self.kept.lock().unwrap_or_else(PoisonError::into_inner).remove(&index) {
+            return Ok(decoded);
+        }
+        let gpu = self.compute.gpu_now().filter(|gpu| {
+            self.try_gpu && !gpu.adapter().software && self.options.memory.is_none() && self.budget >= 2 << 30
+        });
         let fault = OnceLock::new();
         let accelerator = |scan: &Scan, planes: &mut [u8]| {
             let Some(gpu) = gpu.filter(|_| scan.size.area() >= SMALLEST_FOR_GPU) else { return false };
-            let decoded = self.configured(gpu).decode_jpeg(scan, planes, tune("JPEGS", JPEGS_AT_ONCE as f32) as usize);
-            if decoded == Ok(true) && self.options.timings {
-                self.timings.add("gpu jpegs", 1.0);
-            }
+            let decoded = self.configured(gpu).decode_jpeg(scan, planes, JPEGS_AT_ONCE);
+
             decoded.map_err(|found| fault.set(found)).unwrap_or(false)
         };
         let reading = Reading {

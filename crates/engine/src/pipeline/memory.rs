@@ -1,7 +1,6 @@
 //! Keeping within the memory budget: fewer frames in flight first, and then the canvas in bands, each with a pass of
 //! its own. Neither changes the picture.
 
-use florastack_core::methods::tune;
 use florastack_core::{Device, Recipe, Rect, Shot, Size};
 use florastack_stack::occlusion::MOST_WITNESSES;
 
@@ -19,6 +18,8 @@ const SURVEY_BYTES: usize = 56;
 const DEPTH_BYTES: usize = 100;
 /// Frames in flight take at most this share of the budget.
 const FLIGHT_SHARE: usize = 4;
+/// With this much available, work is overlapped even where that takes more memory.
+const ROOMY: usize = 4000 << 20;
 /// Thinner bands than this would be nearly all border.
 const THINNEST_BAND: usize = 32;
 
@@ -48,16 +49,17 @@ impl Job {
         setup.frame_bytes + SURVEY_BYTES * setup.survey.area()
     }
 
+    /// Whether no budget of memory or threads was set, and there is plenty.
+    pub(super) fn is_roomy(&self) -> bool {
+        self.options.memory.is_none() && self.options.threads.is_none() && self.budget >= ROOMY
+    }
+
     /// How frames are read.
     pub(super) fn pace(&self, setup: &Setup) -> Pace {
         let (threads, on_gpu) = (rayon::current_num_threads(), self.try_gpu && self.compute.hopes_for_gpu());
         // On the CPU, decoding is about a quarter of the work, and shares the cores with the rest.
-        let workers = if on_gpu { tune("WORKERS", 1.0) as usize * threads } else { threads.div_ceil(2) };
-        let wanted = if on_gpu {
-            tune("AHEAD", 2.0) as usize * threads
-        } else {
-            workers + usize::from(threads > 2) - usize::from(threads == 1)
-        };
+        let workers = if on_gpu { threads } else { threads.div_ceil(2) };
+        let wanted = if on_gpu { threads + 4 } else { workers + usize::from(threads > 2) - usize::from(threads == 1) };
         Pace { workers, ahead: wanted.min((self.budget / FLIGHT_SHARE / self.frame_bytes(setup)).saturating_sub(1)) }
     }
 

@@ -16,13 +16,15 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 pub(crate) use chain::{Chain, Fate};
 use florastack_core::{Device, Fault, Pool};
 use florastack_gpu::{Gpu, Timings};
+use florastack_io::Decoded;
 pub(crate) use pass::Pass;
 pub(crate) use render::{Placed, Rendered};
 pub(crate) use setup::Setup;
@@ -67,6 +69,8 @@ pub(crate) struct Job {
     pub timings: Timings,
     pub started: Instant,
     threads: Option<Arc<rayon::ThreadPool>>,
+    /// Frames that were decoded for probing, until their turn comes.
+    kept: Arc<Mutex<HashMap<usize, Decoded>>>,
     passes: Arc<AtomicUsize>,
     /// The most that was seen in use on a GPU.
     gpu_memory: Arc<AtomicUsize>,
@@ -100,6 +104,7 @@ impl Job {
             threads: threads
                 .transpose()
                 .map_err(|error| Error::options(format!("the threads cannot be started: {error}")))?,
+            kept: Arc::default(),
             passes: Arc::default(),
             gpu_memory: Arc::default(),
             items,
@@ -131,7 +136,13 @@ impl Job {
             Err(Stop::Fault(fault)) => fault,
         };
         self.compute.blame(&fault);
-        let again = Self { try_gpu: false, passes: Arc::default(), gpu_memory: Arc::default(), ..self.clone() };
+        let again = Self {
+            try_gpu: false,
+            kept: Arc::default(),
+            passes: Arc::default(),
+            gpu_memory: Arc::default(),
+            ..self.clone()
+        };
         match self.install(|| attempt(&again)) {
             Ok(done) => Ok((done, Some(fault))),
             Err(Stop::Error(error)) => Err(error),

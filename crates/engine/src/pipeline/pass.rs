@@ -85,7 +85,13 @@ impl Pass {
         job.note_gpu_memory(&running.processor);
         if last {
             running.compositor.trim();
-            job.pool.release();
+            // Handing pages back takes a while, and a GPU's last steps need not wait for it.
+            let pool = job.pool.clone();
+            if running.processor.doubted && job.is_roomy() {
+                rayon::spawn(move || pool.release())
+            } else {
+                pool.release()
+            }
         }
         Ok(())
     }

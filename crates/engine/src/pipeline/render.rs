@@ -114,12 +114,30 @@ impl Placed {
         let gathered = depth_plane
             .map(|(_, plane)| Mutex::new(Planes::new(subject.canvas.rect().at_level(plane.level), plane.channels)));
         let area = if settings.depth { subject.canvas.rect() } else { self.area };
-        let on_gpu = self.run(job, &recipe, &frames, area, first, &|position, view, piece| match &gathered {
+        let gather = |position: usize, view: View, piece| match &gathered {
             Some(all) if position + 1 == recipe.results.len() => {
                 all.lock().unwrap_or_else(PoisonError::into_inner).view_mut().copy_from(view.to_planes(piece).view());
             }
             _ => paint(position, view, piece),
-        })?;
+        };
+        let search = |witnesses| {
+            job.timings
+                .time("occlusion", || occlusion::find(witnesses, setup.survey, setup.transfer, options.near_first()))
+        };
+        // While a GPU finishes, the cores are free to search; but only if memory is not short.
+        let (beside, after) = if first.as_ref().is_some_and(Pass::on_gpu) && job.is_roomy() {
+            (witnesses, Vec::new())
+        } else {
+            (Vec::new(), witnesses)
+        };
+        let (on_gpu, found) = std::thread::scope(|scope| {
+            let searching = (!beside.is_empty()).then(|| scope.spawn(|| search(beside)));
+            (
+                self.run(job, &recipe, &frames, area, first, &gather),
+                searching.and_then(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+            )
+        });
+        let on_gpu = on_gpu?;
         let count = frames.clone().filter(|&index| self.placement(index).is_some()).count();
         let depth = gathered.zip(depth_plane).map(|(all, (_, plane))| {
             let all = all.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -137,8 +155,7 @@ impl Placed {
             let recipe = Arc::new(methods::at_depth(&settings, subject, Arc::clone(&chosen.index), chosen.scale));
             self.run(job, &recipe, &frames, self.area, None, &paint)?;
         }
-        let search = || occlusion::find(witnesses, setup.survey, setup.transfer, options.near_first());
-        if let Some(found) = job.timings.time("occlusion", search) {
+        if let Some(found) = found.or_else(|| search(after)) {
             self.unveil(job, &frames, &found, &canvas)?;
             near_first = Some(found.near_first);
         }

@@ -21,6 +21,8 @@ const DEEP: usize = 16;
 const PROBE_BYTES: usize = 1 << 30;
 /// A frame whose brightness is off by this factor makes a poor reference.
 const ODD_EXPOSURE: f32 = 1.4;
+/// A preview is reduced by the largest even factor that leaves at least this many pixels a side.
+const PREVIEW_SIDE: usize = 750;
 /// See [`likeness`].
 const ALIKE: f32 = 0.5;
 
@@ -197,7 +199,12 @@ fn digests(job: &Job, stated: Option<usize>, preferred: usize) -> Result<Vec<Dig
 fn digest(job: &Job, index: usize, white: Option<f32>) -> Result<Digest, Stop> {
     let Decoded { mut frame, metadata } = job.read(index, None)?;
     let (stored, bytes, layout) = (frame.size, frame.layout.bytes(frame.size), frame.layout);
-    job.prepare(index, &mut frame, if job.options.preview { Survey::factor_for(stored) } else { 1 }, &[])?;
+    let reduction = if job.options.preview {
+        ((stored.long_side() / PREVIEW_SIDE).min(stored.width.min(stored.height)) & !1).clamp(1, 256)
+    } else {
+        1
+    };
+    job.prepare(index, &mut frame, reduction, &[])?;
     let raw = metadata.development.is_some();
     let white = white.unwrap_or_else(|| {
         if raw || layout.sample() == SampleType::U8 { 1.0 } else { white_of(&frame, layout.sample()) }
@@ -206,19 +213,11 @@ fn digest(job: &Job, index: usize, white: Option<f32>) -> Result<Digest, Stop> {
     let pyramid = || Arc::new(Pyramid::new(&Survey::new(&frame, &tone, Survey::factor_for(frame.size))));
     let others = || (Probe::new(&frame, &tone, frame.size), job.options.dust.then(|| Sparks::new(&frame, white)));
     let (pyramid, (probe, sparks)) = rayon::join(pyramid, others);
-    Ok(Digest {
-        index,
-        metadata,
-        stored,
-        size: frame.size,
-        layout,
-        transfer: frame.transfer,
-        bytes,
-        tone,
-        pyramid,
-        probe,
-        sparks,
-    })
+    let (size, transfer) = (frame.size, frame.transfer);
+    if reduction == 1 && !layout.has_alpha() {
+        job.keep_for_stream(index, Decoded { frame, metadata: metadata.clone() });
+    }
+    Ok(Digest { index, metadata, stored, size, layout, transfer, bytes, tone, pyramid, probe, sparks })
 }
 
 /// The least power of two that holds the frame's colours, which were stored as `stored`: 1/16 for 12 bits in 16.
@@ -283,8 +282,8 @@ fn found_blemishes(probes: &[&Digest], align: Align) -> Result<Vec<Blemish>, Sto
     }
     let mut blemishes = hot_pixels(&Vec::from_iter(probes.iter().filter_map(|digest| digest.sparks.as_ref())));
     if let Some(shadows) = Shadows::new(&pyramids).filter(|_| align != Align::None) {
-        let middle = pyramids[pyramids.len() / 2];
-        let links = pyramids.par_iter().map(|pyramid| link(middle, pyramid, Align::Similarity, &CPU, &CPU));
+        let middle = pyramids[pyramids.len() / 2].rough();
+        let links = pyramids.par_iter().map(|pyramid| link(&middle, &pyramid.rough(), Align::Similarity, &CPU));
         let poses = links.map(|link| link.map(|link| if link.matches { link.pose } else { Pose::IDENTITY }));
         blemishes.extend(shadows.dust(&poses.collect::<Result<Vec<_>, _>>()?));
     }

@@ -57,9 +57,7 @@ pub(super) fn shrink(inputs: &mut Inputs) -> Trial {
 
 pub(super) fn unveil(inputs: &mut Inputs) -> Trial {
     let (colours, channels) = (inputs.colours(), inputs.channels());
-    let ranges =
-        [&[UNIT, [0.5, 1.0], [0.0, 0.5], UNIT, [0.0, 0.6]], &vec![UNIT; colours][..], &vec![[0.0, 0.2]; colours]]
-            .concat();
+    let ranges = [&[UNIT, [0.5, 1.0], UNIT, [0.0, 0.6]], &vec![UNIT; colours][..], &vec![[0.0, 0.2]; colours]].concat();
     let planes = [inputs.plane(0, channels), inputs.plane(0, channels), inputs.plane_of(1, &ranges)];
     let [offset, power] = inputs.choose(&[[0.055, 2.4], [0.05, 2.0]]);
     inputs.step(Op::Unveil(Unveil { guide_scale: 0.5, offset, power }), &planes, channels)

@@ -2,8 +2,7 @@
 
 use florastack_core::Planes;
 use florastack_core::maps::quantile;
-use florastack_core::methods::tune;
-use florastack_core::simd::smoothstep;
+use florastack_core::simd::{greater, lesser, smoothstep};
 use rayon::prelude::*;
 
 /// The sigma over which sharpness is judged.
@@ -37,15 +36,26 @@ pub(super) fn find(energies: &[Planes], stated: Option<bool>) -> Option<Layers> 
     }
     let (size, width) = (energies[0].size(), energies[0].size().width);
     let mut least = energies[0].clone();
-    for energy in energies {
-        least.samples_mut().iter_mut().zip(energy.samples()).for_each(|(least, e)| *least = least.min(*e));
-    }
+    least.samples_mut().par_chunks_exact_mut(width).enumerate().for_each(|(y, row)| {
+        energies.iter().for_each(|energy| {
+            row.iter_mut().zip(energy.view().row(0, y as i32)).for_each(|(least, e)| *least = lesser(*least, *e))
+        });
+    });
     let noise = 2.0 * quantile(&mut Vec::from_iter(least.samples().iter().copied().step_by(7)), 0.3) + 1e-8;
     let mut found = Planes::new(size.rect(), 3);
     found.samples_mut().par_chunks_exact_mut(3 * width).enumerate().for_each(|(y, out)| {
         let rows: Vec<&[f32]> = energies.iter().map(|energy| energy.view().row(0, y as i32)).collect();
         let mut profile = vec![0.0; rows.len()];
-        for x in 0..width {
+        // Most pixels have no valley deep enough, which vectors can tell: none rises that much after such a fall.
+        let (mut peak, mut valley, mut rise) = (vec![0.0; width], vec![f32::MAX; width], vec![0.0; width]);
+        for row in &rows {
+            for (((peak, valley), rise), e) in peak.iter_mut().zip(&mut valley).zip(&mut rise).zip(*row) {
+                let e = e + noise;
+                (*peak, *rise) = (greater(*peak, e), greater(*rise, e - PROMINENCE[0] * *valley));
+                *valley = if PROMINENCE[0] * e < *peak { lesser(*valley, e) } else { *valley };
+            }
+        }
+        for x in (0..width).filter(|&x| rise[x] > 0.0) {
             profile.iter_mut().zip(&rows).for_each(|(e, row)| *e = row[x] + noise);
             let (best, second, prominence) = two_peaks(&profile);
             out[x] = smoothstep(PROMINENCE[0], PROMINENCE[1], prominence);
@@ -53,18 +63,15 @@ pub(super) fn find(energies: &[Planes], stated: Option<bool>) -> Option<Layers> 
         }
     });
     let (double, peaks) = (found.pick(0..1), found.pick(1..3));
-    if std::env::var("T_DEBUG").is_ok() {
-        eprintln!("double {} vote {}", double.mean(), vote(energies, &double, &peaks, noise));
-    }
     if double.mean() < LEAST_SHARE {
         return None;
     }
     let near_first = stated.or_else(|| {
         let vote = vote(energies, &double, &peaks, noise);
-        (vote.abs() >= tune("VOTE", LEAST_VOTE)).then_some(vote > 0.0)
+        (vote.abs() >= LEAST_VOTE).then_some(vote > 0.0)
     })?;
     let spread = double.blurred(2.0 * RADIUS);
-    let peaks = peaks.zip(&double, |z, d| z * (d + 1e-6)).blurred(2.0 * RADIUS).zip(&spread, |z, d| z / (d + 1e-6));
+    let peaks = peaks.zip(&double, |z, d| z * d).blurred(2.0 * RADIUS).zip(&spread, |z, d| z / (d + 1e-9));
     let peaks = peaks.filled(&spread.map(|d| (4.0 * d).min(1.0)));
     Some(Layers { double, peaks, least: least.map(|e| e + noise), noise, near_first })
 }

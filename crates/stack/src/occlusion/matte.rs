@@ -6,7 +6,6 @@
 
 use std::sync::Arc;
 
-use florastack_core::methods::tune;
 use florastack_core::op::Unveil;
 use florastack_core::simd::smoothstep;
 use florastack_core::{Planes, Transfer};
@@ -17,7 +16,12 @@ use super::{Occlusion, Witness};
 
 /// The blur's sigma for each witness between the surfaces is one of these, whichever explains the frames best.
 const BLUR_RATES: [f32; 6] = [0.3, 0.45, 0.67, 1.0, 1.5, 2.25];
+/// Away from the near surface, the sharpest of the near frames is the one halfway to the far surface. The rate is fitted
+/// there, so the whole gap blurs this many times as much.
+const WHOLE_GAP: f32 = 2.2;
 const ROUNDS: usize = 3;
+/// Where less than this share of the blur's reach shows the far surface, it is filled in from further away.
+const LEAST_TRUST: f32 = 0.1;
 /// A near surface may be where its energy is this many times the least, and surely is from the next on.
 const SHARP: [f32; 2] = [2.5, 6.0];
 /// How far from its sharp parts a near surface may reach, in pixels.
@@ -34,15 +38,15 @@ const ZONE: [f32; 2] = [0.05, 0.25];
 struct Sides {
     near: Planes,
     far: Planes,
-    /// 0 to 1: where the near side has detail, and where it is near enough to that to be solid.
+    /// 0 to 1: where the near side has detail, and where it is near enough to that to be opaque.
     sharp: Planes,
     possible: Planes,
+
     transfer: Transfer,
 }
 
 /// One reading of the [`Sides`].
 struct Matte {
-    opacity: Planes,
     sensitivity: Planes,
     hidden: Planes,
     backdrop: Planes,
@@ -62,23 +66,16 @@ pub(super) fn solve(
     let side = |early: bool| compose(witnesses, energies, layers, &split, early);
     let ((near, near_energy), (far, _)) = rayon::join(|| side(layers.near_first), || side(!layers.near_first));
     let sharp = near_energy.zip(&layers.least, |energy, least| smoothstep(SHARP[0], SHARP[1], energy / least));
-    let sides = Sides {
-        possible: sharp.dilated(tune("REACH", REACH as f32) as usize).blurred(1.0),
-        near,
-        far,
-        sharp,
-        transfer,
-    };
+    let sides = Sides { possible: sharp.dilated(REACH).blurred(1.0), near, far, sharp, transfer };
 
+    // The rate is one number, which half the resolution tells as well.
     let around = layers.double.blurred(8.0);
-    let try_rate = |rate: f32| (rate, sides.read(&gap.map(|gap| rate * gap), 1, &around).misfit);
+    let (small, small_gap, small_around) = (sides.halved(), gap.halved(), around.halved());
+    let try_rate = |rate: f32| (rate, small.read(&small_gap.map(|gap| rate * gap / 2.0), 1, &small_around).misfit);
     let fits: Vec<(f32, f32)> = BLUR_RATES.into_par_iter().map(try_rate).collect();
-    if std::env::var("T_DEBUG").is_ok() {
-        eprintln!("rates {fits:?} gap {}", gap.mean());
-    }
-    let rate = tune("RATE", fits.into_iter().min_by(|a, b| a.1.total_cmp(&b.1))?.0);
-    let sigma = gap.map(|gap| rate * gap);
-    let matte = sides.read(&sigma, tune("ROUNDS", ROUNDS as f32) as usize, &around);
+    let rate = fits.into_iter().min_by(|a, b| a.1.total_cmp(&b.1))?.0;
+    let sigma = gap.map(|gap| WHOLE_GAP * rate * gap);
+    let matte = sides.read(&sigma, ROUNDS, &around);
 
     let zone = blurred_by(&layers.double, &sigma).map(|d| smoothstep(ZONE[0], ZONE[1], d));
     let index = split.map(|z| {
@@ -86,32 +83,8 @@ pub(super) fn solve(
         let [a, b] = [below, below + 1].map(|z| witnesses[z].index as f32);
         a + (z - below as f32) * (b - a)
     });
-    let solid = sides.solid(&matte.opacity);
-    let parts = [&index, &matte.sensitivity, &solid, &sides.possible, &matte.hidden, &matte.backdrop, &matte.veil];
-    if let Ok(dir) = std::env::var("T_DUMP") {
-        for (n, p) in [
-            ("near", &sides.near),
-            ("far", &sides.far),
-            ("sharp", &sides.sharp),
-            ("alpha", &matte.opacity),
-            ("back", &matte.backdrop),
-            ("zone", &zone),
-            ("double", &layers.double),
-            ("solid", &solid),
-        ] {
-            let s = p.size();
-            let mut b =
-                format!("P{}\n{} {}\n255\n", if p.channels() == 3 { 6 } else { 5 }, s.width, s.height).into_bytes();
-            for y in 0..s.height {
-                for x in 0..s.width {
-                    for c in 0..p.channels() {
-                        b.push((p.view().at(c, x as i32, y as i32) * 255.0) as u8);
-                    }
-                }
-            }
-            std::fs::write(format!("{dir}/{n}.pnm"), b).ok();
-        }
-    }
+
+    let parts = [&index, &matte.sensitivity, &sides.possible, &matte.hidden, &matte.backdrop, &matte.veil];
     Some(Occlusion { near_first: layers.near_first, guide: Arc::new(Planes::join(&parts)), zone })
 }
 
@@ -137,6 +110,12 @@ fn compose(
 }
 
 impl Sides {
+    fn halved(&self) -> Self {
+        let planes = [&self.near, &self.far, &self.sharp, &self.possible];
+        let [near, far, sharp, possible] = planes.map(Planes::halved);
+        Self { near, far, sharp, possible, transfer: self.transfer }
+    }
+
     /// Solves for a blur of `sigma` between the surfaces. The misfit is taken where `focus` is high.
     fn read(&self, sigma: &Planes, rounds: usize, focus: &Planes) -> Matte {
         let [offset, power] = self.transfer.power_law();
@@ -156,30 +135,24 @@ impl Sides {
             let (veil, hidden) = veil_of(&opacity);
             let clear = far.zip(&veil, |v, veil| v - veil).zip(&hidden, |v, h| v / (1.0 - h));
             let clear = clear.zip(&far, |clear, far| clear.max(Unveil::LEAST_LEFT * far));
-            let (sum, total) = spread(&clear, &hidden.map(|h| (1.0 - h / THICKEST_VEIL).powi(2) + 1e-3));
-            let backdrop = sum.zip(&total, |v, w| (v / w).powf(1.0 / power) - offset);
+            // The far surface is read where little hides it, and carried on from there.
+            let trust =
+                hidden.zip(&opacity, |hidden, opacity| (1.0 - hidden / THICKEST_VEIL).powi(2) * (1.0 - opacity));
+            let (sum, total) = spread(&clear, &trust);
+            let backdrop = sum.zip(&total, |v, w| v / (w + 1e-9)).filled(&total.map(|w| (w / LEAST_TRUST).min(1.0)));
+            let backdrop = backdrop.map(|v| v.max(0.0).powf(1.0 / power) - offset);
             let difference = self.near.zip(&backdrop, |a, b| a - b).mean_of(|d| d * d).map(f32::sqrt);
-            let faint = tune("FAINT", FAINT);
-            let sensitivity = difference
-                .dilated(tune("CREACH", CONTRAST_REACH as f32) as usize)
-                .blurred(1.5)
-                .map(|most| 1.0 / (most + faint));
+
+            let sensitivity = difference.dilated(CONTRAST_REACH).blurred(1.5).map(|most| 1.0 / (most + FAINT));
             let edge = difference.zip(&sensitivity, |d, s| smoothstep(Unveil::EDGE[0], Unveil::EDGE[1], d * s));
             opacity = edge.zip(&self.possible, |a, b| a * b);
-            opacity = opacity.zip(&self.solid(&opacity), f32::max);
+
             last = Some((difference, sensitivity, backdrop));
         }
         let ((difference, sensitivity, backdrop), (veil, hidden)) = (last.unwrap_or_default(), veil_of(&opacity));
         let outside = focus.zip(&self.sharp, |focus, sharp| focus * (1.0 - sharp));
         let misfit = difference.zip(&outside, |d, w| d * w).mean() / outside.mean().max(1e-9);
-        Matte { opacity, sensitivity, hidden, backdrop, veil, misfit }
-    }
-
-    /// The inside of the near surface, which is opaque even where its colour is that of the far one.
-    fn solid(&self, opacity: &Planes) -> Planes {
-        let eroded = |plane: &Planes, radius: usize| plane.map(|v| -v).dilated(radius).map(|v| -v);
-        let _ = opacity;
-        eroded(&self.sharp, tune("ERODE", 5.0) as usize).blurred(1.0)
+        Matte { sensitivity, hidden, backdrop, veil, misfit }
     }
 }
 

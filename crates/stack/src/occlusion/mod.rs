@@ -9,7 +9,7 @@ mod matte;
 
 use std::sync::Arc;
 
-use florastack_core::simd::chosen;
+use florastack_core::simd::{chosen, rounded};
 use florastack_core::{Planes, Pose, Size, Survey, Tone, Transfer, vectorised};
 use rayon::prelude::*;
 
@@ -35,7 +35,7 @@ impl Witness {
         let (size, view) = (survey.planes.size(), survey.planes.view());
         let mut samples = Vec::with_capacity(size.area() * survey.colours());
         for (y, c) in (0..size.height as i32).flat_map(|y| (0..survey.colours()).map(move |c| (y, c))) {
-            samples.extend(view.row(c, y).iter().map(|v| (v * (65535.0 / Self::RANGE) + 0.5) as u16));
+            samples.extend(view.row(c, y).iter().map(|v| rounded(v / Self::RANGE, 65535.0) as u16));
         }
         Self {
             index: 0,
@@ -60,7 +60,7 @@ impl Witness {
     /// The survey on the canvas.
     fn picture(&self, canvas: Size) -> Planes {
         let (mut planes, width) =
-            (Planes::new(self.size.rect(), self.samples.len() / self.size.area()), self.size.width);
+            (Planes::unset(self.size.rect(), self.samples.len() / self.size.area()), self.size.width);
         let curves = Vec::from_iter((0..planes.channels()).map(|c| self.tone.curve(c, self.transfer)));
         let rows = planes.samples_mut().chunks_exact_mut(width).zip(self.samples.chunks_exact(width));
         vectorised!(chosen().1, {

@@ -17,6 +17,7 @@ pub(crate) use unveil::unveil;
 pub(crate) use weigh::weigh;
 
 use florastack_core::ops::guide_position;
+use florastack_core::simd::write_pairs;
 use florastack_core::{Rect, View};
 
 /// `f` of the mean of the first `colours` channels of `picture`, which is `coarser` levels up, along row `y` of `rect`.
@@ -39,7 +40,7 @@ fn of_brightness<'a>(
     if coarser == 0 {
         return line;
     }
-    doubled.as_chunks_mut::<2>().0.iter_mut().zip(line).for_each(|(pair, v)| *pair = [*v; 2]);
+    write_pairs(doubled, line.iter().map(|&v| [v; 2]));
     &doubled[(rect.x0 & 1) as usize..][..rect.width()]
 }
 

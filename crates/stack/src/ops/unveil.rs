@@ -16,7 +16,7 @@ pub(crate) fn unveil(work: &mut Work, op: Unveil, [near, far, guide]: [View; 3],
             let squares = (0..colours).map(|c| (near.at(c, x, y) - rows[Unveil::COLOURS + c][i]).powi(2));
             let difference = (squares.sum::<f32>() / colours as f32).sqrt() * rows[Unveil::SENSITIVITY][i];
             let opacity = smoothstep(Unveil::EDGE[0], Unveil::EDGE[1], difference) * rows[Unveil::POSSIBLE][i];
-            let opacity = opacity.max(rows[Unveil::SOLID][i]);
+
             for c in 0..colours {
                 let light = (far.at(c, x, y) + op.offset).max(Unveil::DARKEST).powf(op.power);
                 let clear = (light - rows[Unveil::COLOURS + colours + c][i]) / (1.0 - rows[Unveil::HIDDEN][i]);
