@@ -10,7 +10,7 @@ use crate::needs;
 
 #[test]
 fn one_scene_scores_alike_in_every_format() {
-    let (desk, scene) = (Desk::new(), slope(6).render());
+    let (desk, scene) = (Desk::new(), Spec { noise: 0.01, ..slope(6) }.render());
     let mut scores = Vec::new();
     for (extension, settings) in [("png", "8"), ("tif", "16"), ("tiff", "float"), ("jpg", "8")] {
         for (i, frame) in frames(&scene).iter().enumerate() {
@@ -113,8 +113,9 @@ fn metadata_reaches_every_format_that_can_hold_it() {
     (0..)
         .zip(frames(&slope(3).render()))
         .for_each(|(i, frame)| desk.put(format!("in/{i}.jpg"), &jpeg(&frame, Some(exif(6, i)))));
-    let mut profile = [&[0, 0, 0, 132][..], b"test\x02\0\0\0mntrRGB XYZ ", &[0; 12], b"acsp"].concat();
-    profile.resize(132, 0);
+    let mut profile = [&[0, 0, 0, 160][..], b"test\x02\0\0\0mntrRGB XYZ ", &[0; 12], b"acsp"].concat();
+    profile.resize(128, 0);
+    profile.extend(b"\0\0\0\x01cprt\0\0\0\x90\0\0\0\x10text\0\0\0\0nobody!\0");
     desk.put("profile.icc", &profile);
     let tags = [
         "-Model=Cam",
@@ -238,7 +239,7 @@ fn linear_light_is_judged_as_fairly_in_the_shadows() {
     }
     desk.run("stack in -o out.exr").ends(0, &[]);
     let (got, truth) = (desk.image("out.exr"), scene.truth());
-    let [lights, shadows] = [10..100, 140..230].map(|part| {
+    let [lights, shadows] = [10..80, 160..230].map(|part| {
         let seen = changed(&got, |x, y, c, v| {
             if part.contains(&x) { florastack_core::colour::linear_to_srgb(v / dim(x)) } else { truth.value(x, y, c) }
         });

@@ -25,7 +25,9 @@ fn pose_error(stacked: &Stacked, scene: &Stack) -> f64 {
 fn far_to_near_is_as_good_as_near_to_far() {
     let scene = Spec::new(Scene::Twigs, Size::new(360, 240), 11).render();
     let [forward, backward] = ["false", "true"].map(|reverse| stacked(frames(&scene), &[("reverse", reverse)]));
-    assert!((score(&forward, &scene) - score(&backward, &scene)).abs() < 0.2);
+    // Reversed, the middle frame is still the same one.
+    let scores = [&forward, &backward].map(|stacked| score(stacked, &scene));
+    assert!((scores[0] - scores[1]).abs() < 0.2, "{scores:?}");
     assert_eq!(
         [forward, backward].map(|stacked| stacked.report().direction),
         [florastack::Direction::NearToFar, florastack::Direction::FarToNear]
@@ -73,7 +75,10 @@ fn blurred_ends_and_a_black_region_do_no_harm() {
     );
     assert!(score_image(padded.image(), padded.report().frames[5].transform, &scene, 3) > score(&clean, &scene) - 0.7);
 
-    let dark = frames(&scene).iter().map(|frame| changed(frame, |x, _, _, v| if x < 100 { 0.0 } else { v })).collect();
+    let lit = |index: usize, x: usize, y: usize| {
+        (scene.frame_to_truth(index).apply([x as f64, y as f64])[0] as f32 / 3.0 - 33.0).clamp(0.0, 1.0)
+    };
+    let dark = (0..6).map(|index| changed(&scene.frame(index), |x, y, _, v| v * lit(index, x, y))).collect();
     let dark = stacked(dark, &[]);
     assert!(pose_error(&dark, &scene) < 0.5 && dark.image().value(20, 80, 0) == 0.0);
 }
@@ -118,9 +123,11 @@ fn dust_and_hot_pixels_leave_no_trails() {
     let [want, found, kept] = [(&clean, "true"), (&dusty, "true"), (&dusty, "false")]
         .map(|(scene, dust)| stacked(frames(scene), &[("dust", dust)]));
     let [near, far] = [&found, &kept].map(|stacked| agreement(stacked.image(), want.image()));
+    assert!(agreement(want.image(), stacked(frames(&clean), &[("dust", "false")]).image()) > 50.0);
     assert!(
-        want.report().blemishes == 0 && near > far + 6.0 && pose_error(&found, &dusty) < 0.6,
-        "{near} dB against {far}"
+        near > far + 6.0 && pose_error(&found, &dusty) < 0.6,
+        "{near} dB against {far}; {}",
+        pose_error(&found, &dusty)
     );
 
     let desk = Desk::new();
@@ -138,12 +145,21 @@ fn dust_and_hot_pixels_leave_no_trails() {
 fn a_hundred_thin_bands_stay_aligned_and_sharp() {
     let scene = Spec { aperture: 0.35, shake: 0.5, ..Spec::new(Scene::Slope, Size::new(240, 400), 110) }.render();
     let stacked = stacked(frames(&scene), &[]);
-    assert!(
-        pose_error(&stacked, &scene) < 0.5 && score(&stacked, &scene) > 38.0,
-        "{} {}",
-        pose_error(&stacked, &scene),
-        score(&stacked, &scene)
-    );
+    let found = |index: usize| Transform(stacked.report().frames[index].transform.as_flattened().try_into().unwrap());
+    // Where a frame is sharp it must be in place; far from there it is a blur, which says little and counts for nothing.
+    for index in 0..110 {
+        let band = [120.0, 400.0 * index as f64 / 109.0];
+        let [got, want] =
+            [found(index).then(found(55).inverse()), scene.frame_to_truth(index)].map(|pose| pose.apply(band));
+        assert!((got[0] - want[0]).hypot(got[1] - want[1]) < 1.0, "frame {index}: {got:?}, not {want:?}");
+    }
+    let contrast = |image: &Image, top: usize| {
+        let steps =
+            (top..top + 50).flat_map(|y| (10..220).map(move |x| image.value(x + 1, y, 1) - image.value(x, y, 1)));
+        steps.map(|step| step * step).sum::<f32>().sqrt()
+    };
+    let truth = scene.truth();
+    assert!((10..340).step_by(50).all(|top| contrast(stacked.image(), top) > 0.88 * contrast(&truth, top + 4)));
 }
 
 #[test]

@@ -53,10 +53,13 @@ pub fn changed(image: &Image, change: impl Fn(usize, usize, usize, f32) -> f32) 
     Image::new(width, image.height(), Vec::from_iter(samples)).unwrap().with_transfer(image.transfer())
 }
 
+/// An 8-bit colour picture, as another program would write it.
 pub fn png(image: &Image) -> Vec<u8> {
-    let mut bytes = std::io::Cursor::new(Vec::new());
-    image::DynamicImage::from(image.clone()).write_to(&mut bytes, image::ImageFormat::Png).unwrap();
-    bytes.into_inner()
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, image.width() as u32, image.height() as u32);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.write_header().and_then(|mut writer| writer.write_image_data(image.as_bytes())).unwrap();
+    bytes
 }
 
 /// An EXIF block with an orientation and a time of day in seconds.

@@ -16,7 +16,9 @@ const STEADY: f32 = 0.3;
 const MOST_HOT: f32 = 2e-4;
 /// Dust darkens the light by at least this share against its surroundings, in every probe.
 const DARKENING: f32 = 0.05;
-/// The sigmas of the surroundings that dust is looked for against, in survey pixels.
+/// Its darkening where that is least is at least this share of its most; a spot of the subject blurs away.
+const STEADY_SHADOW: f32 = 0.5;
+/// The sigma of the surroundings that dust is looked for against, in survey pixels.
 const SURROUNDINGS: f32 = 8.0;
 /// A speck reaches as far as it darkens by this share, within [`LARGEST`] survey pixels of its core.
 const RIM: f32 = 0.015;
@@ -141,8 +143,10 @@ impl Shadows {
         let each: Vec<Planes> = probes.par_iter().map(darkness).collect();
         let most = each[1..].iter().fold(each[0].clone(), |most, one| most.zip(one, f32::max));
         let least = each[1..].iter().fold(each[0].clone(), |least, one| least.zip(one, f32::min));
-        let fixed =
-            least.zip(&most, |least, most| if least > DARKENING && least < STEADY * most { DARKENING } else { least });
+        let fixed = least.zip(
+            &most,
+            |least, most| if least > DARKENING && least < STEADY_SHADOW * most { DARKENING } else { least },
+        );
         fixed.samples().iter().any(|&v| v > DARKENING).then_some(Self { each, fixed, factor: first.factor })
     }
 
@@ -154,7 +158,7 @@ impl Shadows {
         let Some(moving) = followed.reduce(|least, one| least.zip(&one, f32::min)) else { return Vec::new() };
         let cores = self
             .fixed
-            .zip(&moving.dilated(LARGEST), |fixed, moving| f32::from(fixed > DARKENING && fixed > 2.0 * moving));
+            .zip(&moving.dilated(LARGEST), |fixed, moving| f32::from(fixed > DARKENING && fixed > 3.0 * moving));
         let specks = cores.dilated(LARGEST).zip(&self.fixed, |near, fixed| near * f32::from(fixed > RIM)).dilated(1);
         Blemish::groups(size, self.factor, |x, y| specks.samples()[y * size.width + x] > 0.0)
     }

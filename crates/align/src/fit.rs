@@ -9,7 +9,7 @@ use crate::patch::Patches;
 
 const ROUNDS: usize = 5;
 /// A patch counts half when its squared miss, in its own deviations, is this many times the typical one.
-const OUTLIER: f64 = 3.0;
+const OUTLIER: f64 = 1.5;
 /// With nothing to go by, a corner is expected to stay within about this many pixels of where it was.
 const PRIOR: f64 = 2.0;
 

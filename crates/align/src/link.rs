@@ -17,10 +17,10 @@ const CLEARLY_BETTER: f64 = 0.8;
 const NOTICEABLE: f64 = 0.3;
 /// A local correction is tried when this share of the certainty misses by more than [`NOTICEABLE`].
 const STIRRING_SHARE: f64 = 0.12;
+/// It is kept if it takes that miss down to this share. True motion goes nearly whole; a change of focus does not.
+const LEFT_BY_FLOW: f64 = 0.3;
 /// It is worked out from this level down.
 const FLOW_LEVEL: usize = 2;
-/// A pose that moves no corner by more than this many survey pixels, or than three of its deviations, is none.
-const STILL: f64 = 0.04;
 /// Frames whose thumbnails correlate less than this show different things.
 const SAME_SUBJECT: f32 = 0.5;
 /// Between neighbours, a lens does not change its magnification by more than this factor, nor a hand turn by more than
@@ -56,6 +56,8 @@ pub struct Link {
     pub gain: [f32; 3],
     /// The median distance, in frame pixels, by which patches still miss.
     pub residual: f64,
+    /// The deviation of a corner's position that noise alone leaves, in frame pixels.
+    pub precision: f64,
     /// Whether both show the same subject; if not, the rest means nothing.
     pub matches: bool,
 }
@@ -65,7 +67,7 @@ pub fn link(one: &Pyramid, other: &Pyramid, model: Align, device: &dyn Device) -
     let top = one.levels.len().min(other.levels.len()) - 1;
     let at_level = |pose: &Pose, level: usize| pose.zoomed(0.5_f64.powi(level as i32), 0.0);
     let patches_at = |level: usize, pose: &Pose| measure(device, &one.levels[level], &other.levels[level], pose);
-    let (mut pose, mut miss) = (Pose::IDENTITY, 0.0);
+    let (mut pose, mut miss, mut precision) = (Pose::IDENTITY, 0.0, 0.0);
     if model != Align::None {
         let (patches, fitted) = rigid(start::search(one, other).0, top, model, &patches_at)?;
         pose = fitted.transform.into();
@@ -73,20 +75,23 @@ pub fn link(one: &Pyramid, other: &Pyramid, model: Align, device: &dyn Device) -
         if model == Align::Auto && residual(&patches, &pose, 1.0 - STIRRING_SHARE) > NOTICEABLE {
             let (bent, after) = bend(&pose, patches.grid, top.min(FLOW_LEVEL), &patches_at)?;
             let misses = |patches: &Patches, pose: &Pose| residual(patches, pose, 1.0 - STIRRING_SHARE);
-            if misses(&after, &bent) < 0.5 * misses(&patches, &pose) {
+            if misses(&after, &bent) < LEFT_BY_FLOW * misses(&patches, &pose) {
                 (miss, pose) = (residual(&after, &bent, 0.5), bent);
             }
         }
-        let moved = fitted.transform.distance(&Transform::IDENTITY, one.size());
-        if pose.flow.is_none() && moved < (3.0 * fitted.precision).max(STILL / one.factor as f64) {
-            pose = Pose::IDENTITY;
-        }
+        precision = fitted.precision;
     }
     let (rigid, small) = (pose.canvas_to_frame, at_level(&pose, top));
     let plausible = rigid.scale().ln().abs() < PLAUSIBLE[0].ln() && rigid.angle().abs() < PLAUSIBLE[1];
     let matches = model == Align::None || plausible && start::agreement(one, other, &small) >= SAME_SUBJECT;
     let gain = if matches { gain::estimate(one, other, &small) } else { [1.0; 3] };
-    Ok(Link { pose: Survey::enlarge(&pose, one.factor), gain, residual: miss * one.factor as f64, matches })
+    Ok(Link {
+        pose: Survey::enlarge(&pose, one.factor),
+        gain,
+        residual: miss * one.factor as f64,
+        precision: precision * one.factor as f64,
+        matches,
+    })
 }
 
 type Measure<'a> = &'a dyn Fn(usize, &Pose) -> Result<Patches, Fault>;

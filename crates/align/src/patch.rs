@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use florastack_core::op::{PATCH_LEVEL, PATCH_SUMS};
+use florastack_core::op::{PATCH_FEATURES, PATCH_LEVEL, PATCH_SUMS};
 use florastack_core::{Device, Fault, Op, Planes, Point, Pose, Recipe, Shot, Size};
 
 use crate::linear::{Symmetric, eliminate};
@@ -67,25 +67,26 @@ pub(crate) fn measure(
     Ok(Patches { all: (0..grid.area()).map(patch).collect(), grid, size: one.size() })
 }
 
-/// The least-squares shift, with blur, gain and offset free to explain what they can.
+/// The least-squares shift, with blur, gain and offset free to explain what they can. The blur may change across the
+/// patch: else the band of focus, as it travels over a slope, would pass for a motion of the subject.
 fn shift(sum: impl Fn(usize) -> f64) -> Option<(Point, Symmetric)> {
-    let mut m = [[0.0; 6]; 6];
-    for (c, (i, j)) in (0..6).flat_map(|i| (i..6).map(move |j| (i, j))).enumerate() {
+    let mut m = [[0.0; PATCH_FEATURES]; PATCH_FEATURES];
+    for (c, (i, j)) in (0..PATCH_FEATURES).flat_map(|i| (i..PATCH_FEATURES).map(move |j| (i, j))).enumerate() {
         (m[i][j], m[j][i]) = (sum(c), sum(c));
     }
-    let (pixels, difference) = (m[4][4], m[5][5]);
+    let (pixels, difference) = (m[4][4], m[7][7]);
     // Slopes over curvature is the square of the width of the edges.
     let best = BEST_PRECISION * ((m[0][0] + m[1][1]) / (m[2][2] + 1e-20) / 2.0).max(1.0);
-    for nuisance in [4, 3, 2] {
+    for nuisance in [4, 3, 2, 5, 6] {
         m[nuisance][nuisance] += 1e-12;
         eliminate(&mut m, nuisance);
     }
     let slopes = Symmetric([m[0][0], m[0][1], m[1][1]]);
     let slopes = slopes.plus(1e-3 * slopes.trace().abs() + 1e-14);
-    let gradient = [-m[0][5], -m[1][5]];
+    let gradient = [-m[0][7], -m[1][7]];
     let shift = slopes.inverse().apply(gradient);
     // The sums are in `f32`, so a residual far below the difference is rounding.
-    let variance = (m[5][5] - slopes.form(shift)).max(1e-5 * difference) / pixels + 1e-12;
+    let variance = (m[7][7] - slopes.form(shift)).max(1e-5 * difference) / pixels + 1e-12;
     // Noise has slopes too, which say nothing.
     let signal = slopes.trace() / (slopes.trace() + pixels * variance);
     let covariance = slopes.inverse().times(CORRELATED * variance / (signal * signal));

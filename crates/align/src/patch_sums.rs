@@ -1,6 +1,6 @@
 //! The heavy sums of the alignment: the CPU function of [`Op::PatchSums`](florastack_core::Op::PatchSums).
 
-use florastack_core::op::{PATCH_LEVEL, PATCH_SUMS};
+use florastack_core::op::{PATCH_FEATURES, PATCH_LEVEL, PATCH_SUMS};
 use florastack_core::simd::{Work, greater};
 use florastack_core::{View, ViewMut, vectorised};
 
@@ -26,7 +26,7 @@ pub fn patch_sums(work: &mut Work, a: View, b: View, out: &mut ViewMut) {
 #[inline(always)]
 fn one_patch(a: View, b: View, x0: i32, y0: i32) -> [[f32; SIDE]; PATCH_SUMS] {
     let mut mean = [[0.0; PADDED]; PADDED];
-    let mut features = [[[0.0; SIDE]; SIDE]; 6];
+    let mut features = [[[0.0; SIDE]; SIDE]; PATCH_FEATURES];
     let mut weights = [[0.0; SIDE]; SIDE];
     for (row, y) in (0..PADDED).zip(y0 - 1..) {
         let (one, other) = (line(a, 0, x0 - 1, y), line(b, 0, x0 - 1, y));
@@ -34,7 +34,7 @@ fn one_patch(a: View, b: View, x0: i32, y0: i32) -> [[f32; SIDE]; PATCH_SUMS] {
         if (1..=SIDE).contains(&row) && y < a.rect.y1 {
             let (seen, shown, inside) = (line(a, 1, x0 - 1, y), line(b, 1, x0 - 1, y), (a.rect.x1 - x0) as usize);
             for x in 0..SIDE {
-                features[5][row - 1][x] = other[x + 1] - one[x + 1];
+                features[7][row - 1][x] = other[x + 1] - one[x + 1];
                 weights[row - 1][x] =
                     if x < inside { greater(4.0 * seen[x + 1] * shown[x + 1] - 3.0, 0.0) } else { 0.0 };
             }
@@ -48,11 +48,13 @@ fn one_patch(a: View, b: View, x0: i32, y0: i32) -> [[f32; SIDE]; PATCH_SUMS] {
             features[2][y][x] = (row[x] + row[x + 2]) + (above[x + 1] + below[x + 1]) - 4.0 * row[x + 1];
             features[3][y][x] = row[x + 1] - mean[SIDE / 2 + 1][SIDE / 2 + 1];
             features[4][y][x] = 1.0;
+            features[5][y][x] = features[2][y][x] * (x as f32 - 7.5) * 0.125;
+            features[6][y][x] = features[2][y][x] * (y as f32 - 7.5) * 0.125;
         }
     }
     let (mut sums, mut next) = ([[0.0; SIDE]; PATCH_SUMS], 0);
-    for i in 0..6 {
-        for j in i..6 {
+    for i in 0..PATCH_FEATURES {
+        for j in i..PATCH_FEATURES {
             let mut sum = [0.0; SIDE];
             for y in 0..SIDE {
                 (0..SIDE).for_each(|x| sum[x] += weights[y][x] * features[i][y][x] * features[j][y][x]);
@@ -80,9 +82,9 @@ mod tests {
         let ramp = |lift: f32| Planes::from_fn(Size::new(40, 40), 2, |c, x, _| [0.01 * x as f32 + lift, 1.0][c]);
         let mut sums = Planes::new(Size::new(3, 3).rect(), PATCH_SUMS);
         patch_sums(&mut Work::default(), ramp(0.0).view(), ramp(0.1).view(), &mut sums.view_mut());
-        for (c, want) in [(0, 256.0 * 0.01 * 0.01), (5, 256.0 * 0.01 * 0.1), (6, 0.0), (18, 256.0), (20, 2.56)] {
+        for (c, want) in [(0, 256.0 * 0.01 * 0.01), (7, 256.0 * 0.01 * 0.1), (8, 0.0), (26, 256.0), (35, 2.56)] {
             assert!((sums.view().at(c, 1, 1) - want).abs() < 1e-4, "sum {c}");
         }
-        assert_eq!(sums.view().at(18, 2, 2), 64.0);
+        assert_eq!(sums.view().at(26, 2, 2), 64.0);
     }
 }

@@ -43,7 +43,7 @@ fn auto_takes_no_richer_model_than_the_frames_call_for() {
     let pose = linked(&Transform::similarity([240.0, 160.0], 1.01, 0.004, [2.0, 1.0]).into(), Align::Auto).pose;
     let m = pose.canvas_to_frame.0;
     assert!((m[0] - m[4]).abs() + (m[1] + m[3]).abs() + m[6].abs() + m[7].abs() < 1e-12 && pose.flow.is_none());
-    assert_eq!(linked(&Pose::IDENTITY, Align::Auto).pose, Pose::IDENTITY);
+    assert!(miss(Transform::IDENTITY, Align::Auto) < 0.05);
 }
 
 #[test]

@@ -184,8 +184,10 @@ impl Unveil {
 
 /// Patches of [`Op::PatchSums`] are `1 << PATCH_LEVEL` pixels a side.
 pub const PATCH_LEVEL: u32 = 4;
-/// The channels of [`Op::PatchSums`]: the upper triangle of a 6x6 matrix.
-pub const PATCH_SUMS: usize = 21;
+/// The channels of [`Op::PatchSums`]: the upper triangle of a matrix of [`PATCH_FEATURES`] a side.
+pub const PATCH_SUMS: usize = PATCH_FEATURES * (PATCH_FEATURES + 1) / 2;
+/// See [`Op::PatchSums`].
+pub const PATCH_FEATURES: usize = 8;
 
 /// One operation. Inputs are called `a`, `b` and `c`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -217,7 +219,8 @@ pub enum Op {
     /// See [`Unveil`].
     Unveil(Unveil),
     /// For each patch of the pictures `a` and `b`, where the coverage of both is whole: the sums of products of their
-    /// mean's slope across, its slope down, its curvature, its value less that at the patch's centre, 1, and `b - a`.
+    /// mean's slope across, its slope down, its curvature, its value less that at the patch's centre, 1, its curvature
+    /// times the position across and times that down (-1 to 1), and `b - a`.
     PatchSums,
 }
 

@@ -15,6 +15,10 @@
 //! - [`Monitor`] reports progress and cancels.
 //! - [`Outputs`] writes depth maps, reports and more beside the picture; [`Batch`] and [`Watch`] work through folders.
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct TheManualsExamples;
+
 mod alignment;
 mod batch;
 mod compute;

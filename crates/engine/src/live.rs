@@ -171,7 +171,11 @@ impl Live {
     /// The result. The frames are merged again only if the first few misled about the noise, the scale of the detail
     /// or dust, or if the method needs a second pass.
     pub fn finish(mut self) -> Result<Stacked, Error> {
+        let merging = self.running.is_some();
         let merged = self.checked(|job, running| {
+            if merging {
+                catch_up(job, running)?;
+            }
             let Some(Running { setup, chain, pass, .. }) = running.take() else { return Ok(None) };
             let (whole, noise) =
                 (Setup::probe(job)?, |setup: &Setup| Noise::energy(setup.subject.noise.curve, 0.5).sqrt());

@@ -8,7 +8,7 @@ use crate::tiling::largest;
 use crate::workspace::{Home, Workspace};
 
 /// When tiles spill, each visit takes up to this many frames; more would save little.
-const LARGEST_BATCH: usize = 24;
+const LARGEST_BATCH: usize = 36;
 /// Rows of a result that one thread hands on at a time.
 const BAND: usize = 8;
 

@@ -104,7 +104,7 @@ pub fn frames(inputs: &[PathBuf], prefer_raw: bool, keep_order: bool) -> Result<
         paths.sort_by(|a, b| natural_order(a, b));
     }
     let mut listing = Listing::default();
-    one_of_each_pair(&mut paths, prefer_raw, &mut listing.notes);
+
     let mut files: Vec<(PathBuf, Exif)> =
         paths.into_par_iter().map(|path| (crate::read::peek(&path), path)).map(|(exif, path)| (path, exif)).collect();
     // Slabs and aligned frames are ours too, and may be stacked when they are all there is.
@@ -113,6 +113,7 @@ pub fn frames(inputs: &[PathBuf], prefer_raw: bool, keep_order: bool) -> Result<
         files.retain(|(path, exif)| !exif.is_ours() || named(path));
     }
     listing.files = files.into_iter().map(|(path, exif)| Found { path, taken: exif.taken() }).collect();
+    one_of_each_pair(&mut listing, prefer_raw);
     if !keep_order {
         unwrap_counter(&mut listing);
     }
@@ -129,14 +130,13 @@ fn pictures(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     paths
 }
 
-fn one_of_each_pair(paths: &mut Vec<PathBuf>, prefer_raw: bool, notes: &mut Vec<String>) {
+fn one_of_each_pair(Listing { files, notes }: &mut Listing, prefer_raw: bool) {
     let stems = |raw: bool| -> HashSet<PathBuf> {
-        paths.iter().filter(|path| is_raw(path) == raw).map(|path| path.with_extension("")).collect()
+        files.iter().filter(|file| is_raw(&file.path) == raw).map(|file| file.path.with_extension("")).collect()
     };
-    let (raws, others) = (stems(true), stems(false));
-    if !raws.is_disjoint(&others) {
+    if !stems(true).is_disjoint(&stems(false)) {
         let raw = prefer_raw && cfg!(feature = "raw");
-        paths.retain(|path| is_raw(path) == raw);
+        files.retain(|file| is_raw(&file.path) == raw);
         let (taken, other) = if raw { ("RAW", "jpeg") } else { ("JPEG", "raw") };
         notes.push(format!(
             "there are RAW and JPEG pairs; stacking the {taken} files (--prefer {other} takes the others)"

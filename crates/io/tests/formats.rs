@@ -154,8 +154,9 @@ fn every_ordinary_kind_of_jpeg_is_read_right() {
         files.push((jpeg(&colour, ColorType::Rgb, |encoder| encoder.set_sampling_factor(sampling)), &colour));
     }
     for (i, (bytes, want)) in files.into_iter().enumerate() {
-        // Chroma that is cut to a quarter is off by up to two pixels of a slope of 0.04.
-        assert!(difference(&read(bytes).unwrap(), want) < 0.09, "file {i}");
+        // Chroma that is cut to a quarter is off by up to two pixels of a slope of 0.033, which blue multiplies by 1.8.
+        let error = difference(&read(bytes).unwrap(), want);
+        assert!(error < if i == 8 { 0.12 } else { 0.06 }, "file {i}: {error}");
     }
 }
 

@@ -18,6 +18,8 @@ const BLOCK: usize = 128;
 const BLOCKS_A_SIDE: usize = 8;
 /// Cells are sorted by brightness into at most this many groups.
 const GROUPS: usize = 8;
+/// A group has at least this many cells.
+const SMALLEST_GROUP: usize = 12;
 /// The noise of a group is this quantile of its cells, which passes over those with structure in every probe...
 const PLAIN_SHARE: f32 = 0.3;
 /// ...times this, since both the choice of the least probe and the quantile favour lucky cells.
@@ -43,7 +45,7 @@ impl Probe {
     /// Samples a frame at the places that suit a canvas of `size`.
     pub fn new(frame: &Frame, tone: &Tone, size: Size) -> Self {
         let starts = |len: usize| {
-            let count = (len / BLOCK).clamp(1, BLOCKS_A_SIDE);
+            let count = len.div_ceil(BLOCK).clamp(1, BLOCKS_A_SIDE);
             (0..count).map(move |i| (len.saturating_sub(BLOCK) * (2 * i + 1) / (2 * count)) as i32)
         };
         let block =
@@ -96,12 +98,12 @@ pub fn measure(probes: &[&Probe]) -> (Noise, u32) {
     let detail = (0..Subject::COARSEST_DETAIL).find(sharp).unwrap_or(Subject::COARSEST_DETAIL);
 
     // Clipped and blank cells have no noise to measure.
-    plain.retain(|cell| cell.energies[0] > LEAST_NOISE * LEAST_NOISE);
+    plain.retain(|cell| cell.energies[0] > (LEAST_NOISE / 100.0).powi(2));
     plain.sort_by(|a, b| a.brightness.total_cmp(&b.brightness));
     let low = |cells: &[Cell], level: usize| {
         LUCK * quantile(&mut Vec::from_iter(cells.iter().map(|cell| cell.energies[level])), PLAIN_SHARE)
     };
-    let groups = plain.chunks(plain.len().div_ceil(GROUPS).max(CELL));
+    let groups = plain.chunks(plain.len().div_ceil(GROUPS).max(SMALLEST_GROUP));
     let points: Vec<[f32; 2]> = groups.map(|group| [group[group.len() / 2].brightness, low(group, 0).sqrt()]).collect();
     let mut levels = Noise::white(0.0).levels;
     for level in 1..LEVELS {

@@ -15,17 +15,18 @@ const BASE_SIDE: usize = 60;
 /// contrast as a sharp one, and in the wrong places, so fine detail must steer the coarse levels.
 const OWN_SHARE: f32 = 0.3;
 /// The noise is added to the energy this many times, so that frames with nothing but noise weigh about the same.
-const FLOOR: f32 = 1.0;
-/// Blended detail fades out where its energy is below this many times the noise left in it.
-const SHRINK: f32 = 1.5;
+const FLOOR: f32 = 0.7;
+/// Blended detail fades out where its energy is below this many times the noise left in it. More would take faint
+/// texture with it, since the noise is measured on a few frames that may still hold some.
+const SHRINK: f32 = 0.6;
 /// The sigma over which that energy is taken.
 const SHRINK_RADIUS: f32 = 1.5;
 /// Coarser levels, whose energy the finer ones smooth already, use this share of the radius.
 const COARSE_RADIUS: f32 = 0.75;
 /// See [`Weigh::glare`](crate::op::Weigh::glare).
 const GLARE: f32 = 3.0;
-/// The exponent on the energy where the noise lives, which is low enough to average it, and at coarser levels.
-const POWERS: [u32; 2] = [6, 8];
+/// The exponent on the energy: high enough that one sharp frame outweighs a hundred blurred ones.
+const POWER: u32 = 8;
 /// Frames this far on the wrong side of the split between near and far do not count.
 const GATE_WIDTH: f32 = 0.5;
 
@@ -84,9 +85,7 @@ fn accumulate<const N: usize>(
     let range = levels.recipe.like(Op::Range(Range { colours: subject.colours as u32 }), &[frame]);
     let mut sides = gates.map(|_| Accumulated { levels: Vec::new(), range });
     let mut blend = |levels: &mut Levels, level: u32, energy: Energy| {
-        let power = if auto && level <= detail { POWERS[0] } else { POWERS[1] };
-
-        let weight = levels.weight(energy, FLOOR, if auto { GLARE } else { 0.0 }, power, u32::from(level < base));
+        let weight = levels.weight(energy, FLOOR, if auto { GLARE } else { 0.0 }, POWER, u32::from(level < base));
         let source = if level < base { levels.detail(level) } else { levels.picture(level) };
         let inputs: Vec<_> = [source, weight].into_iter().chain(guide).collect();
         for (side, gate) in sides.iter_mut().zip(gates) {

@@ -20,8 +20,8 @@ const DIFFERENT: f32 = 0.5;
 const LONG_PAUSE: [f64; 2] = [30.0, 10.0];
 /// ...and one of this much does if the focus jumps across it: otherwise a flash was recharging.
 const PAUSE: [f64; 2] = [2.5, 3.0];
-/// The focus jumps if it moves this many times as far as in the steps beside it: after a pause, and with none.
-const JUMPS: [f32; 2] = [1.5, 2.0];
+/// The focus jumps if it moves this many times as far as in the steps beside it.
+const JUMP: f32 = 1.3;
 
 pub(super) struct Group {
     pub name: OsString,
@@ -132,8 +132,8 @@ fn starts(files: &[Found], monitor: &Monitor) -> Result<Vec<usize>, Error> {
             |times: f32| step(i) > (times * step(i - 1).max(step(i + 1))).max(0.05),
         );
         // The same subject again: the focus has gone back to about where this stack began.
-        let again = i - first >= 3 && jumps(JUMPS[1]) && kept[i].profile.distance(&kept[first].profile) < step(i) / 2.0;
-        if paused(LONG_PAUSE) || paused(PAUSE) && jumps(JUMPS[0]) || again || !alike(kept[i - 1], kept[i]) {
+        let again = i - first >= 3 && jumps(JUMP) && kept[i].profile.distance(&kept[first].profile) < step(i) / 2.0;
+        if paused(LONG_PAUSE) || paused(PAUSE) && jumps(JUMP) || again || !alike(kept[i - 1], kept[i]) {
             starts.push(start);
             first = i;
         }

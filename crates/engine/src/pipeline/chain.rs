@@ -20,8 +20,11 @@ const HOPELESS_GAIN: f32 = 10.0;
 const NOTABLE_GAIN: f32 = 1.6;
 /// Beyond this gain a frame's noise is brightened enough to pass for detail, so its weights are lowered...
 const TRUSTED_GAIN: f32 = 1.25;
-/// ...by this power: noise energy goes nearly with the gain, and weights with its sixth power.
-const DISTRUST: i32 = 5;
+/// ...by this power: noise energy goes nearly with the gain, and weights with its eighth power.
+const DISTRUST: i32 = 6;
+/// A frame that lies within the first of these many pixels of the reference frame, plus what noise explains up to the
+/// second, is not resampled: that would cost more sharpness than it gains.
+const STILL: [f64; 2] = [0.25, 0.4];
 /// A frame that would leave less than this share of the common area is left out instead.
 const LEAST_OVERLAP: f64 = 0.25;
 
@@ -60,6 +63,8 @@ struct End {
     index: usize,
     pyramid: Arc<Pyramid>,
     pose: Pose,
+    /// Of that pose, in pixels squared.
+    variance: f64,
     gain: [f32; 3],
 }
 
@@ -136,7 +141,7 @@ impl Chain {
     ) -> Result<Result<Shot, String>, Stop> {
         let Arrival { mut loaded, survey, pyramid, sharpness, link: ready } = arrival;
         let (side, canvas) = (usize::from(index > setup.reference), setup.subject.canvas);
-        let mut end = End { index, pyramid, pose: Pose::IDENTITY, gain: [1.0; 3] };
+        let mut end = End { index, pyramid, pose: Pose::IDENTITY, variance: 0.0, gain: [1.0; 3] };
         let (mut residual, stored) = (0.0, job.options.alignment.as_ref().map(|alignment| alignment.pose(index)));
         if let Some(last) = &self.ends[side] {
             // If the neighbour was left out, the link that a worker made to it is of no use.
@@ -146,6 +151,7 @@ impl Chain {
             let gain = if job.options.match_exposure { gain } else { [1.0; 3] };
             (end.pose, end.gain, residual) =
                 (last.pose.then(&pose), [0, 1, 2].map(|c| last.gain[c] * gain[c]), link.residual);
+            end.variance = last.variance + link.precision.powi(2);
             let dimming = last.pyramid.brightness() / end.pyramid.brightness().max(1e-12);
             let flaw = match () {
                 () if job.options.match_exposure && dimming > HOPELESS_GAIN => Some("it is black, or nearly"),
@@ -173,12 +179,16 @@ impl Chain {
                 None => {}
             }
         }
+        // The chain goes on from the measured pose even so, or a slow drift would never be seen.
+        let moved = end.pose.canvas_to_frame.distance(&Transform::IDENTITY, canvas);
+        let still = end.pose.flow.is_none() && moved < (STILL[0] + 3.0 * end.variance.sqrt()).min(STILL[1]);
+        let mut pose = if still { Pose::IDENTITY } else { end.pose.clone() };
         match stored {
-            Some(Some(pose)) => end.pose = pose,
+            Some(Some(stored)) => pose = stored,
             Some(None) => return Ok(Err("the loaded alignment leaves it out".into())),
             None if setup.crop == Crop::None => {}
             None => {
-                let area = common_area(self.area, &end.pose, loaded.frame.size);
+                let area = common_area(self.area, &pose, loaded.frame.size);
                 if (area.area() as f64) < LEAST_OVERLAP * self.area.area() as f64 {
                     return Ok(Err("it overlaps the others too little".into()));
                 }
@@ -186,17 +196,11 @@ impl Chain {
             }
         }
 
-        let profile = sharpness.profile(&end.pose);
-        let placement = Placement {
-            pose: end.pose.clone(),
-            gain: end.gain,
-            residual,
-            stored_to_frame: loaded.stored_to_frame,
-            profile,
-        };
+        let profile = sharpness.profile(&pose);
+        let placement = Placement { pose, gain: end.gain, residual, stored_to_frame: loaded.stored_to_frame, profile };
         self.warnings.extend(loaded.warnings.drain(..).map(|warning| (index, warning)));
         if let Some(survey) = survey.filter(|_| self.wants_witness(index)) {
-            self.witnesses.push(survey.placed(index, Survey::reduce(&end.pose, setup.factor()), end.gain));
+            self.witnesses.push(survey.placed(index, Survey::reduce(&placement.pose, setup.factor()), end.gain));
         }
         // A live stack's length is not known, so its witnesses are thinned as it grows.
         if self.witnesses.len() > MOST_WITNESSES {

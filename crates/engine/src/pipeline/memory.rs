@@ -20,6 +20,8 @@ const DEPTH_BYTES: usize = 100;
 const FLIGHT_SHARE: usize = 4;
 /// With this much available, work is overlapped even where that takes more memory.
 const ROOMY: usize = 4000 << 20;
+/// A GPU that spills takes frames in batches, so this many more are read meanwhile.
+const SPILLING_AHEAD: usize = 20;
 /// Thinner bands than this would be nearly all border.
 const THINNEST_BAND: usize = 32;
 
@@ -59,7 +61,11 @@ impl Job {
         let (threads, on_gpu) = (rayon::current_num_threads(), self.try_gpu && self.compute.hopes_for_gpu());
         // On the CPU, decoding is about a quarter of the work, and shares the cores with the rest.
         let workers = if on_gpu { threads } else { threads.div_ceil(2) };
-        let wanted = if on_gpu { threads + 4 } else { workers + usize::from(threads > 2) - usize::from(threads == 1) };
+        let wanted = if on_gpu {
+            threads + if self.options.vram.is_some() { SPILLING_AHEAD } else { 4 }
+        } else {
+            workers + usize::from(threads > 2) - usize::from(threads == 1)
+        };
         Pace { workers, ahead: wanted.min((self.budget / FLIGHT_SHARE / self.frame_bytes(setup)).saturating_sub(1)) }
     }
 

@@ -28,7 +28,7 @@ const SHARP: [f32; 2] = [2.5, 6.0];
 const REACH: usize = 6;
 /// A colour difference counts against the largest within this distance, plus [`FAINT`].
 const CONTRAST_REACH: usize = 8;
-const FAINT: f32 = 0.05;
+const FAINT: f32 = 0.035;
 /// Taking off a thicker veil than this would raise more noise than detail.
 const THICKEST_VEIL: f32 = 0.6;
 /// The second pass counts where the blurred share of doubly sharp pixels is between these, and fully above.
@@ -62,7 +62,9 @@ pub(super) fn solve(
     transfer: Transfer,
 ) -> Option<Occlusion> {
     let (first, last) = (layers.peaks.pick(0..1), layers.peaks.pick(1..2));
-    let (split, gap) = (first.zip(&last, |a, b| (a + b) / 2.0), first.zip(&last, |a, b| b - a));
+    // A witness halfway between counts as far, whichever way the stack runs.
+    let towards_near = if layers.near_first { -0.25 } else { 0.25 };
+    let (split, gap) = (first.zip(&last, |a, b| (a + b) / 2.0 + towards_near), first.zip(&last, |a, b| b - a));
     let side = |early: bool| compose(witnesses, energies, layers, &split, early);
     let ((near, near_energy), (far, _)) = rayon::join(|| side(layers.near_first), || side(!layers.near_first));
     let sharp = near_energy.zip(&layers.least, |energy, least| smoothstep(SHARP[0], SHARP[1], energy / least));
