@@ -13,6 +13,9 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 
 const RUNS: usize = 5;
 
+/// A name, how often it is run, and the work.
+type Row<'a> = (&'a str, usize, Box<dyn Fn() + 'a>);
+
 fn workload(folder: &Path, count: usize) -> Vec<PathBuf> {
     std::fs::create_dir_all(folder).expect("the folder can be made");
     let list = || florastack_io::find::visible(folder).expect("the folder can be read");
@@ -75,7 +78,7 @@ fn main() {
     let ours = |device: &str| {
         run(Command::new(&program).arg("stack").arg(&folder).arg("-o").arg(&out).args(["--device", device]))
     };
-    let mut rows: Vec<(&str, usize, Box<dyn Fn()>)> = vec![("decoding alone", RUNS, Box::new(|| decode(&paths)))];
+    let mut rows: Vec<Row> = vec![("decoding alone", RUNS, Box::new(|| decode(&paths)))];
     if florastack::Compute::auto().device().kind == florastack::DeviceKind::Gpu {
         rows.push(("florastack, GPU", RUNS, Box::new(|| ours("auto"))));
     }

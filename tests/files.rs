@@ -162,7 +162,9 @@ fn a_microscopes_channels_and_time_points_are_kept_apart() {
         changed(&Image::blank(SIZE, 1, SampleType::U8), |x, y, _, _| image.value(x, y, 0)).converted(SampleType::U8)
     };
     let ome = r#"<OME><Image><Pixels DimensionOrder="XYZTC" SizeC="2" SizeT="2" SizeZ="4" PhysicalSizeX="250" PhysicalSizeXUnit="nm"/></Image></OME>"#;
-    let orders: [(&str, fn(usize) -> [usize; 2]); 2] = [
+    // From a page to its stack and slice.
+    type Order = fn(usize) -> [usize; 2];
+    let orders: [(&str, Order); 2] = [
         ("ImageJ=1.53\nimages=16\nchannels=2\nslices=4\nframes=2\nunit=micron\n", |i| [i / 8 * 2 + i % 2, i / 2 % 4]),
         (ome, |i| [i / 4 % 2 * 2 + i / 8, i % 4]),
     ];

@@ -1,4 +1,4 @@
-//! Floors on the picture's quality, each 0.3 dB under what was measured. Raise them when a method improves.
+//! Floors on the picture's quality, each 0.4 dB under what was measured. Raise them when a method improves.
 
 use florastack_synth::{Scene, Size, Spec};
 
@@ -19,32 +19,32 @@ fn holds(spec: Spec, floors: [f64; 4]) {
 
 #[test]
 fn texture() {
-    holds(scene(Scene::Slope), [99.0, 0.0, 0.0, 0.0]);
+    holds(scene(Scene::Slope), [46.6, 46.2, 46.3, 45.7]);
 }
 
 #[test]
 fn occlusion() {
-    holds(scene(Scene::Twigs), [99.0, 0.0, 0.0, 0.0]);
+    holds(scene(Scene::Twigs), [34.4, 33.3, 31.5, 32.1]);
 }
 
 #[test]
 fn highlights() {
-    holds(scene(Scene::Highlights), [99.0, 0.0, 0.0, 0.0]);
+    holds(scene(Scene::Highlights), [37.7, 37.5, 36.8, 36.8]);
 }
 
 #[test]
 fn noise() {
-    holds(Spec { noise: 0.025, ..scene(Scene::Flowers) }, [99.0, 0.0, 0.0, 0.0]);
+    holds(Spec { noise: 0.025, ..scene(Scene::Flowers) }, [34.8, 34.7, 31.1, 32.1]);
 }
 
 #[test]
 fn dust() {
-    holds(Spec { dust: 14, shake: 5.0, ..scene(Scene::Flowers) }, [99.0, 0.0, 0.0, 0.0]);
+    holds(Spec { dust: 14, shake: 5.0, ..scene(Scene::Flowers) }, [36.9, 37.5, 37.9, 36.7]);
 }
 
 #[test]
 fn detail_and_blur_that_span_more_pixels() {
-    holds(Spec { softness: 2.4, aperture: 2.4, ..scene(Scene::Slope) }, [99.0, 0.0, 0.0, 0.0]);
+    holds(Spec { softness: 2.4, aperture: 2.4, ..scene(Scene::Slope) }, [43.3, 43.2, 43.0, 42.5]);
 }
 
 #[test]

@@ -165,7 +165,10 @@ fn a_hundred_thin_bands_stay_aligned_and_sharp() {
 #[test]
 fn frames_that_are_aligned_are_not_resampled() {
     let shots = frames(&slope(7).steady().render());
-    assert!(stacked(shots.clone(), &[]).image() == stacked(shots, &[("align", "none")]).image());
+    let [auto, none] = ["auto", "none"].map(|align| stacked(shots.clone(), &[("align", align)]));
+    assert!(auto.report().frames.iter().all(|frame| frame.transform.as_flattened() == Transform::IDENTITY.0));
+    // Only the gains may differ, and very little.
+    assert!(agreement(auto.image(), none.image()) > 65.0);
 }
 
 #[test]

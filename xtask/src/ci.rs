@@ -53,23 +53,36 @@ fn count(line: &str, word: &str) -> usize {
 
 pub fn run() -> Outcome {
     let mut tally = Tally::default();
-    tally.step("formatting", |_| show(&mut cargo("fmt --all --check")));
+    // All steps take the same packages, or cargo would build their dependencies again with other features.
+    let has_python = works(python("-c").arg("import dask.distributed, mypy, numpy, pytest, ruff, tifffile"));
+    let scope = if has_python { "--locked --workspace" } else { "--locked" };
+    let cargo = |before: &str, after: &str| {
+        let mut command = cargo(&format!("{before} {after}"));
+        command.env("PYO3_BUILD_EXTENSION_MODULE", "1");
+        command
+    };
+    tally.step("formatting", |_| show(&mut cargo("fmt --all", "--check")));
     tally.step("layering", |_| layering::check());
-    tally.step("lints", |_| show(&mut cargo("clippy --locked --all-targets -- -D warnings")));
-    tally.step("documentation", |_| show(cargo("doc --locked --no-deps").env("RUSTDOCFLAGS", "-D warnings")));
-    tally.step("tests", rust_tests);
-    tally.step("Python", python);
+    tally.step("lints", |_| show(&mut cargo("clippy --all-targets", &format!("{scope} -- -D warnings"))));
+    tally.step("documentation", |_| show(cargo("doc --no-deps", scope).env("RUSTDOCFLAGS", "-D warnings")));
+    tally.step("tests", |tally| rust_tests(tally, &mut cargo("test --no-fail-fast", scope)));
+    tally.step("Python", |tally| {
+        if !has_python {
+            return tally
+                .lacks("the Python module: the packages in crates/python/requirements-dev.txt are not installed");
+        }
+        show(&mut cargo("build --lib --tests", scope)).and_then(|()| python_tests(tally))
+    });
 
     println!("\n== summary\n{} passed, {} failed, {} skipped", tally.passed, tally.failed, tally.skipped.len());
     tally.skipped.iter().for_each(|reason| println!("  skipped {reason}"));
     if tally.broken.is_empty() { Ok(()) } else { Err(tally.broken.join("\n       ").into()) }
 }
 
-fn rust_tests(tally: &mut Tally) -> Outcome {
+fn rust_tests(tally: &mut Tally, command: &mut Command) -> Outcome {
     let log = target().join("skipped-tests.txt");
     std::fs::write(&log, "")?;
-    let outcome =
-        tally.tests(cargo("test --locked --no-fail-fast").env("FLORASTACK_SKIP_LOG", &log).env("INSTA_UPDATE", "no"));
+    let outcome = tally.tests(command.env("FLORASTACK_SKIP_LOG", &log).env("INSTA_UPDATE", "no"));
     // To the harness, a test that skips has passed.
     for line in std::fs::read_to_string(log)?.lines() {
         tally.passed = tally.passed.saturating_sub(1);
@@ -78,28 +91,17 @@ fn rust_tests(tally: &mut Tally) -> Outcome {
     outcome
 }
 
-/// Builds the module in the tests' profile, which is far sooner than a wheel's, and tests it in place.
-fn python(tally: &mut Tally) -> Outcome {
-    let interpreter = std::env::var_os("PYTHON").unwrap_or("python3".into());
-    let python = |arguments: &str| {
-        let mut command = command(&interpreter, arguments);
-        command.current_dir(root().join("crates/python")).env("PYTHONPATH", target().join("python"));
-        command
-    };
-    if !works(python("-c").arg("import dask.distributed, mypy, numpy, pytest, ruff, tifffile")) {
-        return tally.lacks(
-            "the Python module: Python with the packages in crates/python/requirements-dev.txt is not installed",
-        );
-    }
+fn python(arguments: &str) -> Command {
+    let mut command = command(std::env::var_os("PYTHON").unwrap_or("python3".into()), arguments);
+    command.current_dir(root().join("crates/python")).env("PYTHONPATH", target().join("python"));
+    command
+}
+
+/// Tests the module as it was built with the tests, which is far sooner than a wheel is.
+fn python_tests(tally: &mut Tally) -> Outcome {
     ["-m ruff format --check", "-m ruff check", "-m mypy"]
         .into_iter()
         .try_for_each(|check| show(&mut python(check)))?;
-    for arguments in [
-        "clippy --locked --workspace --all-targets -- -D warnings",
-        "build --locked --workspace --exclude xtask --lib --tests",
-    ] {
-        show(cargo(arguments).env("PYO3_PYTHON", &interpreter).env("PYO3_BUILD_EXTENSION_MODULE", "1"))?;
-    }
     let package = target().join("python/florastack");
     std::fs::create_dir_all(&package)?;
     for file in

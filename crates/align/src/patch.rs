@@ -8,7 +8,7 @@ use florastack_core::{Device, Fault, Op, Planes, Point, Pose, Recipe, Shot, Size
 use crate::linear::{Symmetric, eliminate};
 
 /// Smoothing makes about this many neighbouring residuals count as one.
-const CORRELATED: f64 = 12.0;
+const CORRELATED: f64 = 24.0;
 /// No patch is trusted to better than this, in pixels, times the square of its edges' width. So a few strong edges cannot
 /// outvote the rest; nor can blurred ones, which shift as they spread and would make the chain drift in scale.
 const BEST_PRECISION: f64 = 0.08;

@@ -132,7 +132,9 @@ impl Live {
             let canvas = Canvas::new(&mut image, chain.area, setup.encoding());
             pass.flush(job, false)?;
             pass.finish(job, chain.area, &|position, view, piece| {
-                (position == 0).then(|| canvas.paint(view, piece, None)).unwrap_or(())
+                if position == 0 {
+                    canvas.paint(view, piece, None);
+                }
             })?;
             drop(canvas);
             let image = setup.metadata.exif.orientation().apply(image);

@@ -25,6 +25,8 @@ const MOST_DISPATCHES: usize = 64;
 const MOST_PIXELS: usize = 64 << 20;
 /// The host runs at most this many submissions ahead, so that no wait is long.
 const MOST_IN_FLIGHT: usize = 8;
+/// No more bytes than this ride along with the next submission, rather than having their own.
+const FEW_BYTES: usize = 256 << 10;
 /// One thread copies this many bytes at a time.
 const COPY_BYTES: usize = 1 << 20;
 
@@ -130,8 +132,15 @@ impl Stream {
         Ok(())
     }
 
+    /// Copies whole words to `target` from byte `offset` on.
     pub fn upload_all(&mut self, target: &Buffer, offset: usize, bytes: &[u8]) -> Result<(), Fault> {
-        self.upload(target, offset, [1, bytes.len().next_multiple_of(4)], |_| bytes)
+        if bytes.len() > FEW_BYTES {
+            return self.upload(target, offset, [1, bytes.len()], |_| bytes);
+        }
+        // The write goes ahead of the next submission, so what came before it must be submitted first.
+        self.encode_pending()?;
+        self.context.queue.write_buffer(target, offset as u64, bytes);
+        Ok(())
     }
 
     /// Reads `bytes` of `source`, and gives `take` each piece with its offset in them. A piece is a whole number of
@@ -178,6 +187,18 @@ impl Stream {
             }
             out => out.copy_from_slice(piece),
         })
+    }
+
+    /// The first and the last `bytes` of each buffer.
+    pub fn ends(&mut self, buffers: &[&Buffer], bytes: usize) -> Result<Vec<u32>, Fault> {
+        let mut words = vec![0; 2 * buffers.len() * bytes / 4];
+        let gathered = self.context.storage(size_of_val(&words[..]))?;
+        self.encode_pending()?;
+        let ends = buffers.iter().flat_map(|buffer| [0, buffer.size() - bytes as u64].map(|from| (buffer, from)));
+        for (to, (buffer, from)) in (0..).step_by(bytes).zip(ends) {
+            self.encoder().copy_buffer_to_buffer(buffer, from, &gathered, to, bytes as u64);
+        }
+        self.download_all(&gathered, 0, bytemuck::cast_slice_mut(&mut words)).map(|()| words)
     }
 
     pub fn clear(&mut self, buffer: &Buffer) -> Result<(), Fault> {

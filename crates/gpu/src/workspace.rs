@@ -157,12 +157,9 @@ impl Workspace {
     /// Checks that every dispatch ran, and in a checked workspace that none wrote outside its plane.
     pub fn audit(&mut self) -> Result<(), Fault> {
         self.stream.audit()?;
-        for Home { buffer, .. } in self.homes.iter().flatten().filter(|_| self.guard > 0) {
-            let mut words = vec![0_u32; buffer.size() as usize / 4];
-            self.stream.download_all(buffer, 0, bytemuck::cast_slice_mut(&mut words))?;
-            if words[..self.guard].iter().chain(&words[words.len() - self.guard..]).any(|&word| word != POISON) {
-                return Err(Fault::Wrong("a kernel wrote outside its output".into()));
-            }
+        let buffers = Vec::from_iter(self.homes.iter().flatten().map(|home| &home.buffer));
+        if self.guard > 0 && self.stream.ends(&buffers, 4 * self.guard)?.iter().any(|&word| word != POISON) {
+            return Err(Fault::Wrong("a kernel wrote outside its output".into()));
         }
         Ok(())
     }

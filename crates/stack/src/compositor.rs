@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use florastack_core::{Compositor, Fault, Plan, PlaneId, Planes, Recipe, Rect, Shot, Sink, Size, Step, ViewMut};
+use florastack_core::{Compositor, Fault, Plan, PlaneId, Planes, Recipe, Rect, Shot, Sink, Size, Step};
 use rayon::prelude::*;
 
 use crate::Cpu;
@@ -118,7 +118,7 @@ impl CpuCompositor {
         let halo = on_canvas.map(|id| ((middle >> finest) - probe[id].y0).max(0) as usize).max().unwrap_or(0);
         let grown = (halo * HALOS_A_TILE).div_ceil(Cpu::TILE.height).max(1);
         let tile = self.cpu.tile;
-        (area, Size::new(tile.width * grown.div_ceil(2) << finest, (tile.height * grown) << finest))
+        (area, Size::new((tile.width * grown.div_ceil(2)) << finest, (tile.height * grown) << finest))
     }
 
     /// Runs a stage for `shots`, each with its own `crossing` planes. With a `sink`, results go there tile by tile.
@@ -146,8 +146,7 @@ impl CpuCompositor {
                 outputs.push((Some(shot), id, std::mem::take(&mut table[id])));
             }
         }
-        let mut tiles: Vec<(Rect, Vec<(Option<usize>, PlaneId, ViewMut)>)> =
-            area.tiles(size).map(|tile| (tile, Vec::new())).collect();
+        let mut tiles: Vec<(Rect, Vec<_>)> = area.tiles(size).map(|tile| (tile, Vec::new())).collect();
         for (shot, id, planes) in &mut outputs {
             let parts = planes.view_mut().split(area, size, recipe.planes[*id].level);
             tiles.iter_mut().zip(parts).for_each(|((_, views), part)| views.push((*shot, *id, part)));

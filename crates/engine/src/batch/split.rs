@@ -117,7 +117,7 @@ fn starts(files: &[Found], monitor: &Monitor) -> Result<Vec<usize>, Error> {
     };
     let kept: Vec<&Glance> = (0..glances.len()).into_par_iter().filter(|&i| !stray(i)).map(|i| &glances[i]).collect();
 
-    let pause = |position: usize| Some(files[position].taken? - files[position - 1].taken?).map(f64::abs);
+    let pause = |position: usize| Some((files[position].taken? - files[position - 1].taken?).abs());
     let usual =
         f64::from(quantile(&mut Vec::from_iter((1..files.len()).filter_map(pause).map(|seconds| seconds as f32)), 0.5));
     let step =

@@ -40,12 +40,12 @@ pub(crate) fn draw(mut image: Image, pixel_size: f64, white: [f32; 3]) -> Image 
     let mut fill = |rect: Rect, level: f32| {
         let rect = rect.intersect(size.rect());
         for (y, x) in (rect.y0..rect.y1).flat_map(|y| (rect.x0..rect.x1).map(move |x| (y as usize, x as usize))) {
-            for c in 0..channels {
+            for (c, white) in white.into_iter().chain([1.0]).enumerate().take(channels) {
                 let is_alpha = channels.is_multiple_of(2) && c == channels - 1;
                 sample.write(
                     image.as_bytes_mut(),
                     (y * size.width + x) * channels + c,
-                    if is_alpha { 1.0 } else { level * white[c] },
+                    if is_alpha { 1.0 } else { level * white },
                 );
             }
         }

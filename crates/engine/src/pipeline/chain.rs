@@ -52,7 +52,7 @@ impl Placement {
 /// What became of a frame.
 #[derive(Clone, Debug)]
 pub(crate) enum Fate {
-    Used(Placement),
+    Used(Box<Placement>),
     /// With the reason.
     LeftOut(String),
 }
@@ -212,7 +212,7 @@ impl Chain {
         }
         self.ends[side] = Some(end);
         let shot = placement.shot(setup, index, loaded);
-        self.fates[index] = Some(Fate::Used(placement));
+        self.fates[index] = Some(Fate::Used(Box::new(placement)));
         Ok(Ok(shot))
     }
 

@@ -143,7 +143,9 @@ fn a_compute_does_not_go_back_to_a_lost_gpu() {
     let (want, gpu) = (Compute::CPU.tried(Method::Auto), compute.gpu_now().unwrap().clone());
     assert_eq!(compute.tried(Method::Auto).report().device.kind, DeviceKind::Gpu);
     let midway = crate::Monitor::new(move |progress| {
-        (progress.stage == crate::Stage::Stacking && progress.done == 2).then(|| gpu.lose()).unwrap_or(())
+        if progress.stage == crate::Stage::Stacking && progress.done == 2 {
+            gpu.lose();
+        }
     });
     assert_restarted(&compute.stack_with(frames(), &Options::default(), &midway).unwrap(), &want, Failing::Call(2));
     let next = compute.tried(Method::Auto);
