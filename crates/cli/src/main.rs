@@ -37,7 +37,17 @@ impl From<florastack::Error> for Failure {
     }
 }
 
+/// Looking for adapters loads Wayland's library, which prints an error where there is no desktop session, as on a server.
+#[expect(unsafe_code)]
+fn quieten_wayland() {
+    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: no other thread has been started yet.
+        unsafe { std::env::set_var("XDG_RUNTIME_DIR", "/dev/null") };
+    }
+}
+
 fn main() {
+    quieten_wayland();
     let outcome = match Cli::parse().command {
         Command::Stack(args) => commands::stack(&args),
         Command::Batch(args) => commands::batch(&args),
