@@ -33,7 +33,7 @@ pub fn run() -> Outcome {
     fs::write(folder.join("florastack.1"), read(&mut command(&built, "man"))?)?;
     fs::write(folder.join("THIRD-PARTY.txt"), notices()?)?;
     let archive = format!("{name}.{}", if cfg!(windows) { "zip" } else { "tar.gz" });
-    show(command("tar", "-caf").args([&archive, &name]).current_dir(&dist))?;
+    show(command("tar", "-a -c -f").args([&archive, &name]).current_dir(&dist))?;
     println!("{}", dist.join(archive).display());
     Ok(())
 }

@@ -4,7 +4,9 @@
 //! probe a few frames -> decode (threads) -> link to neighbour -> chain -> accumulate (device) -> collapse -> audit
 //! ```
 
+mod blemishes;
 mod chain;
+mod digest;
 mod first_pass;
 mod loader;
 mod memory;

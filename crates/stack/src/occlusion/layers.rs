@@ -16,7 +16,7 @@ const LEAST_SHARE: f32 = 0.004;
 /// The direction is told by comparing each peak's energy with that within this sigma.
 const SURROUNDINGS: f32 = 10.0;
 /// The least mean log ratio that settles it.
-const LEAST_VOTE: f32 = 0.13;
+const LEAST_VOTE: f32 = 0.16;
 
 /// Two surfaces, wherever there are two.
 pub(super) struct Layers {
