@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use florastack_core::methods::{Method, Noise};
+use florastack_core::methods::Method;
 use florastack_core::{Canvas, Fault, Image};
 
 use crate::frames::{Item, Resolved, Spool};
@@ -138,12 +138,7 @@ impl Live {
             })?;
             drop(canvas);
             let image = setup.metadata.exif.orientation().apply(image);
-            Ok(Some(
-                setup
-                    .metadata
-                    .development
-                    .map_or_else(|| image.clone(), |raw| raw.develop(&image, crate::SampleType::U16)),
-            ))
+            Ok(Some(setup.developed(image, crate::SampleType::U16)))
         })?;
         page.map_or_else(
             || {
@@ -179,10 +174,9 @@ impl Live {
                 catch_up(job, running)?;
             }
             let Some(Running { setup, chain, pass, .. }) = running.take() else { return Ok(None) };
-            let (whole, noise) =
-                (Setup::probe(job)?, |setup: &Setup| Noise::energy(setup.subject.noise.curve, 0.5).sqrt());
+            let whole = Setup::probe(job)?;
             let alike = whole.subject.detail == setup.subject.detail && whole.blemishes.len() <= setup.blemishes.len();
-            let alike = alike && (1.0 / NOISE_DRIFT..NOISE_DRIFT).contains(&(noise(&whole) / noise(&setup)));
+            let alike = alike && (1.0 / NOISE_DRIFT..NOISE_DRIFT).contains(&(whole.noise() / setup.noise()));
             alike.then(|| job.complete(setup, chain, pass)).transpose()
         })?;
         let stacked = merged.map_or_else(|| self.whole(&self.job.options), Ok)?;

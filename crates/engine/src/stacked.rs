@@ -194,10 +194,7 @@ impl Stacked {
     /// One frame as it went into the result: aligned, matched and cropped. `None` if it was left out.
     pub fn aligned_frame(&self, index: usize) -> Result<Option<Image>, Error> {
         let sample = self.job.options.bit_depth.sample().unwrap_or(SampleType::U16);
-        let develop = |page: Image| {
-            self.metadata.development.map_or_else(|| page.clone(), |development| development.develop(&page, sample))
-        };
-        Ok(self.aligned_page(index, 1)?.map(develop))
+        Ok(self.aligned_page(index, 1)?.map(|page| self.placed.setup.developed(page, sample)))
     }
 
     /// As [`Stacked::aligned_frame`], but like its pages, and smaller by `reduction`.

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use florastack_core::methods::{self, Method};
 use florastack_core::ops::guide_position;
 use florastack_core::simd::Work;
-use florastack_core::{Canvas, Encoding, Image, Mesh, Planes, Recipe, Rect, Sink, Size, Survey, View, ops};
+use florastack_core::{Canvas, Encoding, Image, Mesh, Planes, Recipe, Rect, SampleType, Sink, Size, Survey, View, ops};
 use florastack_stack::depth::Depth;
 use florastack_stack::occlusion::{self, Occlusion, Witness};
 use rayon::prelude::*;
@@ -42,6 +42,14 @@ impl Setup {
     pub fn blank(&self, area: Rect) -> Image {
         Image::blank(area.size(), self.subject.colours + usize::from(self.alpha), self.sample)
             .with_transfer(self.transfer)
+    }
+
+    /// A picture of RAW frames in sRGB with such samples; any other as it is.
+    pub fn developed(&self, image: Image, sample: SampleType) -> Image {
+        match self.metadata.development {
+            Some(development) => development.develop(&image, sample),
+            None => image,
+        }
     }
 
     pub fn encoding(&self) -> Encoding {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use florastack_align::{Pyramid, likeness};
-use florastack_core::methods::Subject;
+use florastack_core::methods::{Noise, Subject};
 use florastack_core::{Blemish, SampleType, Size, Survey, Tone, Transfer};
 use florastack_io::Metadata;
 use florastack_stack::probe::measure;
@@ -126,6 +126,11 @@ impl Setup {
             align,
             crop,
         })
+    }
+
+    /// The deviation of one frame's noise at middle grey.
+    pub fn noise(&self) -> f32 {
+        Noise::energy(self.subject.noise.curve, 0.5).sqrt()
     }
 
     /// Frame pixels for each of a survey's.

@@ -5,7 +5,6 @@ use std::sync::atomic::Ordering;
 
 use florastack_align::focus::{self, Flaw};
 use florastack_core::Transform;
-use florastack_core::methods::Noise;
 
 use super::{Chain, Fate, Job, Pass, Placed, Rendered, Setup, Stop};
 use crate::{Direction, FrameReport, Report, Stacked};
@@ -100,7 +99,7 @@ impl Job {
             width: size.width,
             height: size.height,
             reference: setup.reference,
-            noise: Noise::energy(setup.subject.noise.curve, 0.5).sqrt(),
+            noise: setup.noise(),
             detail_size: 1 << setup.subject.detail,
             blemishes: setup.blemishes.len(),
             occlusion: rendered.near_first.is_some(),
