@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use florastack_core::{Device, Fault};
+use florastack_core::{Device, Fault, catch_quietly};
 use florastack_gpu::{Gpu, GpuOptions, adapters};
 use florastack_stack::Cpu;
 use serde::Serialize;
@@ -238,9 +238,9 @@ fn look_for_gpu(software: bool) -> Found {
             .and_then(|gpu| {
                 found.seconds[0] = start.elapsed().as_secs_f64();
                 let oracle: &dyn Device = &CPU;
-                pool.as_ref()
-                    .map_or_else(|_| gpu.self_test(oracle), |pool| pool.install(|| gpu.self_test(oracle)))
-                    .map(|()| gpu)
+                // Stacks wait for this search, so it must come to an end whatever happens.
+                let test = || catch_quietly(|| gpu.self_test(oracle)).flatten();
+                pool.as_ref().map_or_else(|_| test(), |pool| pool.install(test)).map(|()| gpu)
             });
         found.seconds[1] = start.elapsed().as_secs_f64() - found.seconds[0];
         match tested {
