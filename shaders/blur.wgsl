@@ -1,72 +1,80 @@
-// An exact separable blur of `a`, or of its mean square. A workgroup shares a 32 x 32 square and its border.
+// An exact separable blur of `a`, plus `b` if that is on. A workgroup filters its columns down into shared memory,
+// and then along them.
 
 struct Params {
     taps: array<vec4<f32>, 3>,
     radius: i32,
-    squared: u32,
+    coarser: u32,
 }
 
 @group(0) @binding(1) var<uniform> params: Params;
 
-const SIDE = 32;
-const SPAN = SIDE + 2 * 8;
+const THREADS = 256;
+const WIDEST = 8;
+const COLUMNS = 128;
 
-var<workgroup> square: array<f32, SPAN * SPAN>;
-var<workgroup> across: array<f32, SPAN * SIDE>;
+var<workgroup> lines: array<vec4<f32>, THREADS>;
 
-fn input(channel: i32, x: i32, y: i32) -> f32 {
-    let at = place(job.a, x, y);
-    if params.squared == 3u {
-        let value = vec3(a[at], a[at + job.a.width], a[at + 2 * job.a.width]);
-        return dot(value, value) * (1.0 / 3.0);
+// The sums are written out for two radii, since a loop over the taps costs more than the taps do.
+const NARROW = 5;
+
+fn down(offset: i32, y: i32) -> vec4<f32> {
+    let taps = params.taps;
+    let above = four_a(rows(job.a, y - 4 + FOUR) + offset);
+    let own = four_a(rows(job.a, y + FOUR) + offset);
+    let below = four_a(rows(job.a, y + 4 + FOUR) + offset);
+    let fifth = four_a(rows(job.a, y + vec4(-5, -5, 8, 8)) + offset);
+    var sum = taps[0].x * own
+        + taps[0].y * (vec4(above.w, own.xyz) + vec4(own.yzw, below.x))
+        + taps[0].z * (vec4(above.zw, own.xy) + vec4(own.zw, below.xy))
+        + taps[0].w * (vec4(above.yzw, own.x) + vec4(own.w, below.xyz))
+        + taps[1].x * (above + below)
+        + taps[1].y * (vec4(fifth.x, above.xyz) + vec4(below.yzw, fifth.z));
+    if params.radius > NARROW {
+        let top = four_a(rows(job.a, y - 8 + FOUR) + offset);
+        let bottom = four_a(rows(job.a, y + 8 + FOUR) + offset);
+        sum += taps[1].z * (vec4(top.zw, above.xy) + vec4(below.zw, bottom.xy))
+            + taps[1].w * (vec4(top.yzw, above.x) + vec4(below.w, bottom.xyz))
+            + taps[2].x * (top + bottom);
     }
-    let value = a[at + channel * job.a.width];
-    return select(value, value * value, params.squared != 0u);
+    return sum;
 }
 
-fn in_square(at: i32, distance: i32) -> f32 {
-    return square[at - distance] + square[at + distance];
+fn pair(at: i32, distance: i32) -> vec4<f32> {
+    return lines[at - distance] + lines[at + distance];
 }
 
-fn in_across(at: i32, distance: i32) -> f32 {
-    return across[at - distance * SIDE] + across[at + distance * SIDE];
+fn along(at: i32) -> vec4<f32> {
+    let taps = params.taps;
+    var sum = taps[0].x * lines[at] + taps[0].y * pair(at, 1) + taps[0].z * pair(at, 2) + taps[0].w * pair(at, 3)
+        + taps[1].x * pair(at, 4) + taps[1].y * pair(at, 5);
+    if params.radius > NARROW {
+        sum += taps[1].z * pair(at, 6) + taps[1].w * pair(at, 7) + taps[2].x * pair(at, 8);
+    }
+    return sum;
+}
+
+fn base(channel: i32, x: i32, y: i32) -> vec4<f32> {
+    if job.b.channels == 0 {
+        return vec4(0.0);
+    }
+    if params.coarser != 0u {
+        return doubled(channel, x, y);
+    }
+    return four_b(places(job.b, x, y) + channel * job.b.width);
 }
 
 fn run(group: vec2<i32>, thread: i32) {
-    let corner = job.region.xy + group * SIDE;
-    // The sums are written out for two radii, since a loop over the taps costs more than the taps do.
-    let wide = params.radius > 5;
-    let border = select(5, 8, wide);
-    let span = SIDE + 2 * border;
-    let lane = thread & (SIDE - 1);
-    let taps = params.taps;
-    let far = vec3(taps[1].zw, taps[2].x);
-    for (var channel = 0; channel < job.out.channels; channel++) {
-        for (var i = thread; i < span * span; i += THREADS) {
-            let y = select(i / 42, i / 48, wide);
-            square[i] = input(channel, corner.x - border + i - y * span, corner.y - border + y);
-        }
+    let lane = thread & (COLUMNS - 1);
+    let x = job.region.x + group.x * (COLUMNS - 2 * WIDEST) + lane - WIDEST;
+    let y = job.region.y + 8 * group.y + 4 * (thread >> 7u);
+    for (var k = 0; k < job.out.channels; k++) {
+        let under = base(k, x, y);
         workgroupBarrier();
-        for (var y = thread >> 5u; y < span; y += THREADS / SIDE) {
-            let i = y * span + lane + border;
-            var sum = dot(taps[0], vec4(square[i], in_square(i, 1), in_square(i, 2), in_square(i, 3)));
-            sum += dot(taps[1].xy, vec2(in_square(i, 4), in_square(i, 5)));
-            if wide {
-                sum += dot(far, vec3(in_square(i, 6), in_square(i, 7), in_square(i, 8)));
-            }
-            across[y * SIDE + lane] = sum;
-        }
+        lines[thread] = down(column(job.a, x) + k * job.a.width, y);
         workgroupBarrier();
-        for (var y = thread >> 5u; y < SIDE; y += THREADS / SIDE) {
-            let i = (y + border) * SIDE + lane;
-            var sum = dot(taps[0], vec4(across[i], in_across(i, 1), in_across(i, 2), in_across(i, 3)));
-            sum += dot(taps[1].xy, vec2(in_across(i, 4), in_across(i, 5)));
-            if wide {
-                sum += dot(far, vec3(in_across(i, 6), in_across(i, 7), in_across(i, 8)));
-            }
-            if all(corner + vec2(lane, y) < job.region.zw) {
-                out[place(job.out, corner.x + lane, corner.y + y) + channel * job.out.width] = sum;
-            }
+        if lane >= WIDEST && lane < COLUMNS - WIDEST && all(vec2(x, y) < job.region.zw) {
+            store_four(places(job.out, x, y) + k * job.out.width, y, under + along(thread));
         }
     }
 }

@@ -1,5 +1,6 @@
 // A Bayer mosaic to working values. A workgroup shares the light and the green of a 32 x 32 square and its border.
 
+const THREADS = 256;
 const SIDE = 32;
 const BORDER = 3;
 const SPAN = SIDE + 2 * BORDER;

@@ -2,7 +2,7 @@
 // the blocks of pieces in which all was well.
 
 @group(0) @binding(3) var<storage, read> records: array<u32>;
-@group(0) @binding(5) var<storage, read_write> out: array<u32>;
+@group(0) @binding(6) var<storage, read_write> out: array<u32>;
 
 var<private> values: array<i32, 64>;
 

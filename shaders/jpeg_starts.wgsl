@@ -1,7 +1,7 @@
 // Each piece's first block and DC values, as running totals of the pieces before it since a restart. One workgroup
 // does it all: each thread totals a stretch, then goes through it again from the total of the earlier stretches.
 
-@group(0) @binding(5) var<storage, read_write> records: array<u32>;
+@group(0) @binding(6) var<storage, read_write> records: array<u32>;
 
 var<workgroup> totals: array<vec4<u32>, THREADS>;
 var<workgroup> restarts: array<u32, THREADS>;

@@ -2,7 +2,7 @@
 // falls into step with the true codes, so a few rounds settle all. Reading an exit that is being replaced only costs
 // a round, and `jpeg_blocks` checks the outcome.
 
-@group(0) @binding(5) var<storage, read_write> records: array<atomic<u32>>;
+@group(0) @binding(6) var<storage, read_write> records: array<atomic<u32>>;
 
 fn run(group: vec2<i32>, thread: i32) {
     let i = u32(group.x * THREADS + thread);

@@ -1,6 +1,4 @@
-// Calls the kernel's `run` for each thread of workgroups that work together.
-
-const THREADS = 256;
+// Calls the kernel's `run` for each thread of workgroups that work together. The kernel sets THREADS.
 
 @compute @workgroup_size(THREADS)
 fn main(

@@ -17,6 +17,7 @@ struct Job {
     a: Area,
     b: Area,
     c: Area,
+    d: Area,
     out: Area,
     // The pixels to compute: x0, y0, x1, y1.
     region: vec4<i32>,
@@ -30,7 +31,7 @@ struct Job {
 }
 
 @group(0) @binding(0) var<uniform> job: Job;
-@group(0) @binding(6) var<storage, read_write> ledger: array<atomic<u32>>;
+@group(0) @binding(7) var<storage, read_write> ledger: array<atomic<u32>>;
 
 // The last workgroup signs, so a dispatch that was cut short shows too.
 fn sign_ledger(group: vec3<u32>, groups: vec3<u32>, thread: u32) {

@@ -17,6 +17,7 @@ struct Params {
 @group(0) @binding(1) var<uniform> params: Params;
 @group(0) @binding(2) var<storage, read> stream: array<u32>;
 
+const THREADS = 256;
 const PIECE_BITS = 2048u;
 const NONE = 0xffffffffu;
 

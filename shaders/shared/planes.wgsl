@@ -3,7 +3,8 @@
 @group(0) @binding(2) var<storage, read> a: array<f32>;
 @group(0) @binding(3) var<storage, read> b: array<f32>;
 @group(0) @binding(4) var<storage, read> c: array<f32>;
-@group(0) @binding(5) var<storage, read_write> out: array<f32>;
+@group(0) @binding(5) var<storage, read> d: array<f32>;
+@group(0) @binding(6) var<storage, read_write> out: array<f32>;
 
 // Up to four channels of a pixel. Loading all before storing any lets the loads overlap.
 fn pixel_a(at: i32, channels: i32) -> vec4<f32> {

@@ -1,4 +1,4 @@
-// An entry point whose workgroup adds up SUMS values by subgroups. It assumes nothing of their width, nor of which
+// A workgroup adds up SUMS values by subgroups. It assumes nothing of their width, nor of which
 // threads they hold: each subgroup's lowest thread leaves its total in its own place, and the others leave 0.
 
 const THREADS = 64;
@@ -17,14 +17,4 @@ fn reduce(values: ptr<function, array<f32, SUMS>>, thread: i32) -> f32 {
         total += parts[other * SUMS + min(thread, SUMS - 1)];
     }
     return total;
-}
-
-@compute @workgroup_size(THREADS)
-fn main(
-    @builtin(workgroup_id) group: vec3<u32>,
-    @builtin(num_workgroups) groups: vec3<u32>,
-    @builtin(local_invocation_index) thread: u32,
-) {
-    sign_ledger(group, groups, thread);
-    run(vec2<i32>(group.xy), i32(thread));
 }

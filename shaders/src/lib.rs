@@ -40,6 +40,7 @@ macro_rules! kernel {
 }
 
 const EACH_PIXEL: [u32; 2] = [64, 4];
+const EACH_COLUMN: [u32; 2] = [64, 16];
 const EACH_PIECE: [u32; 2] = [256, 1];
 
 /// Every kernel.
@@ -47,22 +48,22 @@ pub const KERNELS: &[Kernel] = &[
     kernel!("add", EACH_PIXEL, ["planes", "each_pixel"]),
     kernel!("convert", EACH_PIXEL, ["source", "each_pixel"]),
     kernel!("demosaic", [32, 32], ["source", "each_group"]),
-    kernel!("warp", [112, 8], ["planes", "each_group"]),
-    kernel!("blur", [32, 32], ["planes", "each_group"]),
+    kernel!("warp", [112, 8], ["planes", "columns", "each_group"]),
+    kernel!("blur", [112, 8], ["planes", "columns", "doubled", "each_group"]),
     kernel!("box_blur", EACH_PIXEL, ["planes", "each_pixel"]),
-    kernel!("down", EACH_PIXEL, ["planes", "each_pixel"]),
-    kernel!("up", EACH_PIXEL, ["planes", "each_pixel"]),
-    kernel!("weigh", EACH_PIXEL, ["planes", "noise", "each_pixel"]),
-    kernel!("blend", EACH_PIXEL, ["planes", "guide", "each_pixel"]),
+    kernel!("down", EACH_COLUMN, ["planes", "columns", "each_column"]),
+    kernel!("up", EACH_COLUMN, ["planes", "columns", "doubled", "each_column"]),
+    kernel!("contrast", EACH_COLUMN, ["planes", "columns", "doubled", "each_column"]),
+    kernel!("blend", EACH_COLUMN, ["planes", "columns", "doubled", "noise", "guide", "each_column"]),
     kernel!("range", EACH_PIXEL, ["planes", "bounds", "each_pixel"]),
     kernel!("clamp", EACH_PIXEL, ["planes", "bounds", "each_pixel"]),
     kernel!("shrink", EACH_PIXEL, ["planes", "noise", "each_pixel"]),
     kernel!("unveil", EACH_PIXEL, ["planes", "guide", "each_pixel"]),
-    kernel!("patch_sums", [1, 1], ["planes", "reduce_tree"]),
+    kernel!("patch_sums", [1, 1], ["planes", "reduce_tree", "each_group"]),
     Kernel {
         name: "patch_sums_subgroup",
         subgroups: true,
-        ..kernel!("patch_sums", [1, 1], ["planes", "reduce_subgroup"])
+        ..kernel!("patch_sums", [1, 1], ["planes", "reduce_subgroup", "each_group"])
     },
     kernel!("jpeg_sync", EACH_PIECE, ["jpeg", "each_group"]),
     kernel!("jpeg_starts", EACH_PIECE, ["jpeg", "each_group"]),

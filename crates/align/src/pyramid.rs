@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use florastack_core::op::Blur;
 use florastack_core::simd::{Work, greater, lesser, smoothstep};
-use florastack_core::{Planes, Size, Survey, ops, vectorised};
+use florastack_core::{Planes, Size, Survey, View, ops, vectorised};
 
 /// Rows that go to light and on through their first filters while they are in cache.
 const BAND: usize = 48;
@@ -42,7 +42,7 @@ impl Pyramid {
             band.reshape(rows, count + 1);
             bright.reshape(rows, 2);
             vectorised!(work.level, to_light(survey, &mut band, &mut bright));
-            ops::blur(&mut work, smoothing, bright.view(), &mut smooth);
+            ops::blur(&mut work, smoothing, bright.view(), View::default(), &mut smooth);
             ops::down(&mut work, band.view(), &mut halved);
         }
         let mut levels = vec![Arc::new(finest)];

@@ -3,7 +3,7 @@
 //! Display-encoded samples are working values as they stand. Linear ones pass through a square root, which is
 //! unbounded, has an exact inverse and makes photon noise about equal from shadows to lights.
 
-use crate::simd::{greater, lesser};
+use crate::simd::{Floats, Level, Simd, SimdBase, SimdFloat, dispatch, greater, update};
 
 /// How sample values relate to light.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,19 +149,22 @@ impl Tone {
 
 impl Curve {
     /// Turns samples into working values.
+    pub fn apply(self, level: Level, row: &mut [f32]) {
+        dispatch!(level, simd => update(simd, [], row, #[inline(always)] |_, samples, []| self.working(simd, samples)));
+    }
+
+    /// The working values of a vector of samples.
     #[inline(always)]
-    pub fn apply(self, row: &mut [f32]) {
-        for sample in row.iter_mut() {
-            let v = *sample * self.scale;
-            let (line, dark) = (self.slope * v + self.lift, self.gain * v);
-            let matched = if self.gain > 1.0 { lesser(line, dark) } else { greater(line, dark) };
-            let white = if self.shoulder > 0.0 { 1.0 - (1.0 - lesser(v, 1.0)) * self.shoulder } else { -BRIGHTEST };
-            *sample = lesser(greater(matched, white), self.ceiling);
+    pub(crate) fn working<S: Simd>(self, _: S, samples: Floats<S>) -> Floats<S> {
+        let v = samples * self.scale;
+        let (line, dark) = (v.mul_add(self.slope, self.lift), v * self.gain);
+        let mut matched = if self.gain > 1.0 { line.min(dark) } else { line.max(dark) };
+        if self.shoulder > 0.0 {
+            matched = matched.max((v.min(1.0) - 1.0).mul_add(self.shoulder, 1.0));
         }
-        if self.linear != 0 {
-            // The root of `w (|w| + 2 TOE) = v`, in the form that loses nothing near 0.
-            row.iter_mut().for_each(|v| *v /= (v.abs() + TOE * TOE).sqrt() + TOE);
-        }
+        let v = matched.max(-BRIGHTEST).min(self.ceiling);
+        // The root of `w (|w| + 2 TOE) = v`, in the form that loses nothing near 0.
+        if self.linear == 0 { v } else { v / ((v.abs() + TOE * TOE).sqrt() + TOE) }
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::op::{Blur, Scaled};
 use crate::ops::{self, guide_position};
 use crate::simd::Work;
-use crate::{Mesh, Planes, Pose, Size, ViewMut};
+use crate::{Mesh, Planes, Pose, Size, View, ViewMut};
 
 impl Planes {
     fn made(size: Size, channels: usize, fill: impl FnOnce(&mut Work, &mut ViewMut)) -> Self {
@@ -92,7 +92,9 @@ impl Planes {
     pub fn blurred(&self, sigma: f32) -> Self {
         if sigma <= Blur::WIDEST_SIGMA {
             let op = Blur::gaussian(sigma);
-            return Self::made(self.size(), self.channels(), |work, out| ops::blur(work, op, self.view(), out));
+            return Self::made(self.size(), self.channels(), |work, out| {
+                ops::blur(work, op, self.view(), View::default(), out)
+            });
         }
         // Going down and up again adds a variance of 1 each.
         let coarse = self.halved().blurred((sigma * sigma - 2.0).sqrt() / 2.0);

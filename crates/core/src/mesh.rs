@@ -1,6 +1,6 @@
 //! A pose in the form that the warp reads.
 
-use crate::{Planes, Pose, Rect, Size, View};
+use crate::{Planes, Pose, Rect, Size};
 
 /// A [`Pose`] as two displacement fields on a coarse grid, so that the warp is two one-dimensional passes whatever
 /// the pose's model. Bilinear interpolation gives an affine pose exactly.
@@ -48,8 +48,8 @@ impl Mesh {
     }
 
     /// The two fields.
-    pub fn nodes(&self) -> View<'_> {
-        self.nodes.view()
+    pub fn nodes(&self) -> &Planes {
+        &self.nodes
     }
 
     /// The size of the frame that it leads to.
@@ -69,7 +69,7 @@ impl Mesh {
     fn reach(&self, c: usize, area: Rect, from: i32, to: i32) -> (i32, i32) {
         let node = |v: i32| v >> Self::SHIFT;
         let cells = Rect::new(node(area.x0), node(area.y0), node(area.x1 - 1) + 2, node(area.y1 - 1) + 2);
-        let (cells, nodes) = (cells.clamped(self.nodes.size()), self.nodes());
+        let (cells, nodes) = (cells.clamped(self.nodes.size()), self.nodes.view());
         let values = (cells.y0..cells.y1).flat_map(|y| nodes.span(c, y, cells));
         let (least, most) = values.fold((f32::MAX, f32::MIN), |(least, most), &v| (least.min(v), most.max(v)));
         // One spare sample covers a displacement that rounds across a whole number.

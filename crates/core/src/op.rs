@@ -30,14 +30,20 @@ kernel_structs! {
         scale: f32,
     }
 
-    /// An exact separable blur of `a`.
+    /// The mean square of the colours of `a`, less the next level `b` doubled in size if that is on.
+    Contrast {
+        /// How many channels of `a` are colours.
+        colours: u32,
+    }
+
+    /// An exact separable blur of `a`, plus `b` if that is on.
     Blur {
         /// The weights at distances 0 to `radius`.
         taps: [f32; 12],
         /// At most [`Blur::WIDEST`].
         radius: i32,
-        /// If not 0, the one output channel is the blurred mean square of this many channels.
-        squared: u32,
+        /// If not 0, `b` is of the next level, and is doubled in size.
+        coarser: u32,
     }
 
     /// A running mean of `a` along one axis.
@@ -50,25 +56,19 @@ kernel_structs! {
         axis: u32,
     }
 
-    /// Turns sharpness energy `a` into a blending weight. `b` is the picture at the same level or the next, for
-    /// brightness. `c`, if on, has coverage in its last channel.
-    Weigh {
+    /// Adds the picture `a` to a running mean; or, if the next level `b` is on, what that lacks of it. The weight is a
+    /// power of the sharpness energy `d`, for the brightness of `b` or else `a`. A channel of `a` beyond the colours is
+    /// coverage, whose square multiplies the energy, or is the weight if `d` is off.
+    ///
+    /// The accumulator holds the colours; the total weight; the sum of squared shares, which is the part of one frame's
+    /// noise energy that is left; and, if it has one more channel, the mean frame index.
+    Blend {
         /// The noise curve: see [`Noise`](crate::methods::Noise). Its square is added to the energy.
         noise: [f32; 4],
         /// How much less the energy of a brighter frame counts, so that swollen highlights lose.
         glare: f32,
-        /// The exponent on the energy, 1 to 8.
-        power: u32,
-        /// How many channels of `b` are colours.
-        colours: u32,
-        /// How many levels coarser `b` is: 0 or 1.
-        coarser: u32,
-    }
-
-    /// Adds `a` to a running mean, with weight `b` or, if that is off, by its coverage. The accumulator holds the
-    /// colours; the total weight; the sum of squared shares, which is the part of one frame's noise energy that is
-    /// left; and, if it has one more channel, the mean frame index.
-    Blend {
+        /// The exponent on the energy is 2 to this power: at most 3.
+        squarings: u32,
         /// How many channels of `a` are blended.
         colours: u32,
         /// One of the `GATE_` constants: how the frame index is held against channel 0 of the guide `c`.
@@ -115,7 +115,7 @@ impl Blur {
         let radius = ((2.5 * sigma).ceil() as i32).min(Self::WIDEST);
         let bell = |i: i32| if i > radius { 0.0 } else { (-0.5 * (i as f32 / sigma.max(1e-3)).powi(2)).exp() };
         let total: f32 = (-radius..=radius).map(|i| bell(i.abs())).sum();
-        Self { taps: std::array::from_fn(|i| bell(i as i32) / total), radius, squared: 0 }
+        Self { taps: std::array::from_fn(|i| bell(i as i32) / total), radius, coarser: 0 }
     }
 }
 
@@ -129,15 +129,12 @@ impl BoxBlur {
     }
 }
 
-impl Weigh {
-    /// Energies are multiplied by this and held to [`Weigh::SPAN`], so that an eighth power summed over the most
+impl Blend {
+    /// Energies are multiplied by this and held to [`Blend::SPAN`], so that an eighth power summed over the most
     /// frames there can be neither overflows nor vanishes in `f32`.
     pub const SCALE: f32 = 2e4;
     /// The least and greatest scaled energy.
     pub const SPAN: [f32; 2] = [1e-4, 2e4];
-}
-
-impl Blend {
     /// Every frame counts.
     pub const GATE_OPEN: u32 = 0;
     /// Frames before the guide's index count.
@@ -189,7 +186,10 @@ pub const PATCH_SUMS: usize = PATCH_FEATURES * (PATCH_FEATURES + 1) / 2;
 /// See [`Op::PatchSums`].
 pub const PATCH_FEATURES: usize = 8;
 
-/// One operation. Inputs are called `a`, `b` and `c`.
+/// The most planes that an operation reads.
+pub const INPUTS: usize = 4;
+
+/// One operation. Its inputs are called `a` to `d`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Op {
     /// The shot's samples as working values, and its alpha (or 1) if there is a channel for it.
@@ -206,8 +206,8 @@ pub enum Op {
     Down,
     /// See [`Scaled`].
     Up(Scaled),
-    /// See [`Weigh`].
-    Weigh(Weigh),
+    /// See [`Contrast`].
+    Contrast(Contrast),
     /// See [`Blend`].
     Blend(Blend),
     /// See [`Range`].
@@ -236,7 +236,7 @@ impl Op {
             Self::BoxBlur(_) => "box_blur",
             Self::Down => "down",
             Self::Up(_) => "up",
-            Self::Weigh(_) => "weigh",
+            Self::Contrast(_) => "contrast",
             Self::Blend(_) => "blend",
             Self::Range(_) => "range",
             Self::Shrink(_) => "shrink",
@@ -254,7 +254,7 @@ impl Op {
             Self::Add(p) | Self::Up(p) => (bytes_of(p), Scaled::FIELDS),
             Self::Blur(p) => (bytes_of(p), Blur::FIELDS),
             Self::BoxBlur(p) => (bytes_of(p), BoxBlur::FIELDS),
-            Self::Weigh(p) => (bytes_of(p), Weigh::FIELDS),
+            Self::Contrast(p) => (bytes_of(p), Contrast::FIELDS),
             Self::Blend(p) => (bytes_of(p), Blend::FIELDS),
             Self::Range(p) | Self::Clamp(p) => (bytes_of(p), Range::FIELDS),
             Self::Shrink(p) => (bytes_of(p), Shrink::FIELDS),
@@ -267,12 +267,14 @@ impl Op {
         let halved = Rect::new(out.x0 >> 1, out.y0 >> 1, ((out.x1 - 1) >> 1) + 1, ((out.y1 - 1) >> 1) + 1);
         match (self, input) {
             (Self::Warp, _) => shot.mesh.footprint(out),
-            (Self::Blur(blur), _) => out.grown(blur.radius, blur.radius),
+            (Self::Blur(blur), 0) => out.grown(blur.radius, blur.radius),
             (Self::BoxBlur(BoxBlur { radius, axis: 0, .. }), _) => out.grown(radius + 1, 0),
             (Self::BoxBlur(BoxBlur { radius, .. }), _) => out.grown(0, radius + 1),
             (Self::Down, _) => Rect::new(2 * out.x0 - 2, 2 * out.y0 - 2, 2 * out.x1 + 1, 2 * out.y1 + 1),
-            (Self::Up(_), 1) => halved.grown(1, 1),
-            (Self::Weigh(Weigh { coarser: 1, .. }), 1) | (Self::Shrink(_), 2) => halved,
+            (Self::Up(_) | Self::Contrast(_) | Self::Blend(_) | Self::Blur(Blur { coarser: 1.., .. }), 1) => {
+                halved.grown(1, 1)
+            }
+            (Self::Shrink(_), 2) => halved,
             (Self::Blend(Blend { guide_scale, .. }) | Self::Unveil(Unveil { guide_scale, .. }), 2) => {
                 let cell = |v: i32| crate::ops::guide_position(v, *guide_scale).floor() as i32;
                 Rect::new(cell(out.x0) - 1, cell(out.y0) - 1, cell(out.x1) + 3, cell(out.y1) + 3)

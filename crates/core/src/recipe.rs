@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::op::{Blur, BoxBlur, Scaled};
+use crate::op::{Blur, BoxBlur, Contrast, INPUTS, Scaled};
 use crate::{Op, Planes, Rect, Size};
 
 /// A plane's position in [`Recipe::planes`].
@@ -37,8 +37,8 @@ pub struct Plane {
 pub struct Step {
     /// What is done.
     pub op: Op,
-    /// The inputs `a`, `b` and `c`.
-    pub inputs: [Option<PlaneId>; 3],
+    /// The inputs `a` to `d`.
+    pub inputs: [Option<PlaneId>; INPUTS],
     /// No other step writes this plane.
     pub output: PlaneId,
     /// The CPU takes a tile through all steps of one stage while it is in cache, and so computes their halos twice.
@@ -119,7 +119,7 @@ impl Recipe {
     }
 
     /// As [`Recipe::step`], where any of the inputs may be off.
-    pub fn step_with(&mut self, op: Op, inputs: [Option<PlaneId>; 3], level: u32, channels: usize) -> PlaneId {
+    pub fn step_with(&mut self, op: Op, inputs: [Option<PlaneId>; INPUTS], level: u32, channels: usize) -> PlaneId {
         let role = match op {
             Op::Convert => Role::Source,
             Op::Blend(_) | Op::Range(_) => Role::Accumulator,
@@ -167,11 +167,21 @@ impl Recipe {
         BoxBlur::gaussian(sigma).into_iter().fold(plane, |plane, pass| self.like(Op::BoxBlur(pass), &[plane]))
     }
 
-    /// The mean square of the first `colours` channels, blurred by `sigma`.
-    pub fn energy(&mut self, plane: PlaneId, colours: usize, sigma: f32) -> PlaneId {
-        let exact = if sigma <= Blur::WIDEST_SIGMA { sigma } else { 0.0 };
-        let op = Op::Blur(Blur { squared: colours as u32, ..Blur::gaussian(exact) });
-        let energy = self.step(op, &[plane], self.planes[plane].level, 1);
-        if exact == sigma { energy } else { self.blur(energy, sigma) }
+    /// `scale` times that blur, plus `base`, which may be of the next level if `scale` is 1.
+    pub fn blur_onto(&mut self, plane: PlaneId, sigma: f32, scale: f32, base: PlaneId) -> PlaneId {
+        let coarser = self.planes[base].level - self.planes[plane].level;
+        if sigma <= Blur::WIDEST_SIGMA {
+            let blur = Blur::gaussian(sigma);
+            let taps = blur.taps.map(|tap| tap * scale.sqrt());
+            return self.like(Op::Blur(Blur { taps, coarser, ..blur }), &[plane, base]);
+        }
+        let blurred = self.blur(plane, sigma);
+        if coarser == 0 { self.add(base, blurred, scale) } else { self.up(blurred, base, 1.0, 1) }
+    }
+
+    /// The [`Contrast`] of the first `colours` channels.
+    pub fn contrast(&mut self, plane: PlaneId, coarser: Option<PlaneId>, colours: usize) -> PlaneId {
+        let op = Op::Contrast(Contrast { colours: colours as u32 });
+        self.step_with(op, [Some(plane), coarser, None, None], self.planes[plane].level, 1)
     }
 }

@@ -1,7 +1,7 @@
 //! One source for every instruction set: the level is chosen at run time, and rows may have any length.
 //!
-//! Most operations are plain loops over rows, which the compiler vectorises once for each level. A function that is
-//! to take part must be `#[inline(always)]` and be entered through [`vectorised!`](crate::vectorised).
+//! An operation is either plain loops, which the compiler vectorises under [`vectorised!`](crate::vectorised), or a
+//! [`map`] of vectors under [`dispatch!`]. Each function and closure that takes part must be `#[inline(always)]`.
 
 use std::sync::OnceLock;
 
@@ -13,6 +13,8 @@ pub type Floats<S> = <S as Simd>::f32s;
 
 /// No level has more lanes than this.
 pub const MOST_LANES: usize = 16;
+/// At least this many readable samples follow each row that an operation is given, so that it can end on whole vectors.
+pub const SLACK: usize = 4 * MOST_LANES;
 
 /// Evaluates an expression in code compiled for `level`.
 #[macro_export]
@@ -72,37 +74,93 @@ pub fn rounded(value: f32, white: f32) -> u32 {
     (lesser(greater(value, 0.0), 1.0) * white + 8_388_608.0).to_bits()
 }
 
-/// Writes each pair to two neighbouring samples of `out`. Joined into one number they vectorise, and apart they do not.
-#[inline(always)]
-pub fn write_pairs(out: &mut [f32], pairs: impl Iterator<Item = [f32; 2]>) {
-    for (out, pair) in bytemuck::cast_slice_mut::<f32, u8>(out).as_chunks_mut::<8>().0.iter_mut().zip(pairs) {
-        let [low, high] = if cfg!(target_endian = "little") { pair } else { [pair[1], pair[0]] };
-        *out = (u64::from(low.to_bits()) | u64::from(high.to_bits()) << 32).to_ne_bytes();
-    }
-}
-
-/// The vector at `row[i..]`, with zeros past the row's end.
+/// The vector at `row[i..]`.
 #[inline(always)]
 pub fn load<S: Simd>(simd: S, row: &[f32], i: usize) -> Floats<S> {
-    match row.get(i..i + Floats::<S>::LEN) {
-        Some(lanes) => Floats::<S>::from_slice(simd, lanes),
-        None => Floats::<S>::from_slice(simd, &padded_tail(row, i)[..Floats::<S>::LEN]),
+    Floats::<S>::from_slice(simd, &row[i..i + Floats::<S>::LEN])
+}
+
+/// Writes a vector to `row[i..]`, or as much of it as fits.
+#[inline(always)]
+pub fn store<S: Simd>(vector: Floats<S>, row: &mut [f32], i: usize) {
+    match row.get_mut(i..i + Floats::<S>::LEN) {
+        Some(lanes) => vector.store_slice(lanes),
+        None => store_end(vector.to_array().as_ref(), row, i),
     }
 }
 
-#[cold]
-#[inline(never)]
-fn padded_tail(row: &[f32], i: usize) -> [f32; MOST_LANES] {
-    let (mut lanes, tail) = ([0.0; MOST_LANES], row.get(i..).unwrap_or_default());
-    lanes[..tail.len()].copy_from_slice(tail);
-    lanes
+#[inline(always)]
+fn store_end(lanes: &[f32], row: &mut [f32], i: usize) {
+    let end = row.get_mut(i..).unwrap_or_default();
+    end.copy_from_slice(&lanes[..end.len()]);
 }
+
+/// Fills `out` with `f` of the vectors at the same place in `rows`, each of which goes on to a whole vector.
+#[inline(always)]
+pub fn map<S: Simd, const N: usize>(
+    simd: S,
+    rows: [&[f32]; N],
+    out: &mut [f32],
+    f: impl Fn([Floats<S>; N]) -> Floats<S>,
+) {
+    update(
+        simd,
+        rows,
+        out,
+        #[inline(always)]
+        |_, _, vectors| f(vectors),
+    );
+}
+
+/// As [`map`], where `f` also gets the place and what `out` has there.
+#[inline(always)]
+pub fn update<S: Simd, const N: usize>(
+    simd: S,
+    mut rows: [&[f32]; N],
+    out: &mut [f32],
+    mut f: impl FnMut(usize, Floats<S>, [Floats<S>; N]) -> Floats<S>,
+) {
+    let (lanes, mut vectors) = (Floats::<S>::LEN, [Floats::<S>::splat(simd, 0.0); N]);
+    let (whole, end) = out.split_at_mut(out.len() / lanes * lanes);
+    if !end.is_empty() {
+        let mut old = [0.0; MOST_LANES];
+        old[..end.len()].copy_from_slice(end);
+        for k in 0..N {
+            vectors[k] = load(simd, rows[k], whole.len());
+        }
+        store_end(f(whole.len(), load(simd, &old, 0), vectors).to_array().as_ref(), end, 0);
+    }
+    // With one length for all, the loop needs one check.
+    rows.iter_mut().for_each(|row| *row = &row[..whole.len()]);
+    let mut x = 0;
+    while x + lanes <= whole.len() {
+        for k in 0..N {
+            vectors[k] = load(simd, rows[k], x);
+        }
+        f(x, load(simd, whole, x), vectors).store_slice(&mut whole[x..x + lanes]);
+        x += lanes;
+    }
+}
+
+/// Asks for the memory at an address to be brought into the cache.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+#[expect(unsafe_code)]
+pub(crate) fn prefetch(at: *const f32) {
+    use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+    // SAFETY: every x86-64 has the instruction. It is a hint, which reads nothing and faults at no address.
+    unsafe { _mm_prefetch::<_MM_HINT_T1>(at.cast()) }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) fn prefetch(_: *const f32) {}
 
 /// A thread's instruction set and its reused working rows.
 #[derive(Debug)]
 pub struct Work {
     /// What operations are run with.
     pub level: Level,
+
     samples: Vec<f32>,
 }
 
@@ -118,10 +176,10 @@ impl Work {
         Self { level, samples: Vec::new() }
     }
 
-    /// `N` rows of arbitrary values, each `len` long and then two vectors more.
+    /// `N` rows of arbitrary values, each `len` long and then [`SLACK`] more.
     #[inline(always)]
     pub fn rows<const N: usize>(&mut self, len: usize) -> [&mut [f32]; N] {
-        let len = len.next_multiple_of(MOST_LANES) + 2 * MOST_LANES;
+        let len = len.next_multiple_of(MOST_LANES) + SLACK;
         let mut rows = self.samples(N * len).chunks_exact_mut(len);
         std::array::from_fn(|_| rows.next().unwrap_or_default())
     }
@@ -129,11 +187,17 @@ impl Work {
     /// `len` arbitrary values.
     #[inline(always)]
     pub fn samples(&mut self, len: usize) -> &mut [f32] {
-        if self.samples.len() < len + MOST_LANES {
-            self.samples.resize(len + MOST_LANES, 0.0);
-        }
-        // A vector that straddles two cache lines costs two accesses.
-        let skip = self.samples.as_ptr().align_offset(MOST_LANES * size_of::<f32>()).min(MOST_LANES);
+        let skip = make_room(&mut self.samples, len);
         &mut self.samples[skip..][..len]
     }
+}
+
+/// Grows `samples` to hold `len` from the start of a cache line, and says where that is. A vector that straddles two
+/// lines costs two accesses.
+#[inline(always)]
+pub(crate) fn make_room(samples: &mut Vec<f32>, len: usize) -> usize {
+    if samples.len() < len + MOST_LANES {
+        samples.resize(len + MOST_LANES, 0.0);
+    }
+    samples.as_ptr().align_offset(MOST_LANES * size_of::<f32>()).min(MOST_LANES)
 }

@@ -1,10 +1,7 @@
 //! A small copy of a frame, on which the host aligns, and looks for dust and occlusion.
 
-use crate::simd::Work;
-use crate::{
-    Canvas, Encoding, Frame, Image, Layout, NativePlane, Planes, Pose, SampleType, Size, Tone, Transfer, ops,
-    vectorised,
-};
+use crate::simd::{Simd, SimdFloat, Work, dispatch, map};
+use crate::{Canvas, Encoding, Frame, Image, Layout, NativePlane, Planes, Pose, SampleType, Size, Tone, Transfer, ops};
 
 /// Frames with a longer side than this are reduced...
 const WHOLE_UP_TO: usize = 1400;
@@ -34,16 +31,13 @@ impl Survey {
     /// Surveys a frame.
     pub fn new(frame: &Frame, tone: &Tone, factor: usize) -> Self {
         let mut planes =
-            if factor > 1 { reduced(frame, factor) } else { Planes::unset(frame.size.rect(), frame.channels()) };
+            if factor > 1 { square_means(frame, factor) } else { Planes::unset(frame.size.rect(), frame.channels()) };
         let (mut work, mut view) = (Work::default(), planes.view_mut());
         if factor > 1 {
             for (c, curve) in (0..frame.layout.colours()).map(|c| (c, tone.curve(c, frame.transfer))) {
-                vectorised!(
-                    work.level,
-                    for y in 0..view.rect().y1 {
-                        curve.apply(view.row(c, y))
-                    }
-                );
+                for y in 0..view.rect().y1 {
+                    curve.apply(work.level, view.row(c, y));
+                }
             }
         } else {
             ops::convert(&mut work, frame, tone, &mut view);
@@ -61,16 +55,22 @@ impl Survey {
         pose.zoomed(factor as f64, (factor as f64 - 1.0) / 2.0)
     }
 
+    /// The scale and offset from a frame's pixels to those of a copy that is smaller by `factor`.
+    pub fn zoom(factor: usize) -> (f64, f64) {
+        (1.0 / factor as f64, (1.0 / factor as f64 - 1.0) / 2.0)
+    }
+
     /// The inverse of [`Survey::enlarge`].
     pub fn reduce(pose: &Pose, factor: usize) -> Pose {
-        pose.zoomed(1.0 / factor as f64, (1.0 / factor as f64 - 1.0) / 2.0)
+        let (scale, offset) = Self::zoom(factor);
+        pose.zoomed(scale, offset)
     }
 }
 
 impl Frame {
     /// A copy in floats that is smaller by an even factor.
     pub fn reduced(&self, factor: usize) -> Self {
-        let planes = reduced(self, factor);
+        let planes = square_means(self, factor);
         let mut image = Image::blank(planes.size(), planes.channels(), SampleType::F32).with_transfer(self.transfer);
         let unchanged = Encoding { transfer: Transfer::Display, white: [1.0; 3] };
         Canvas::new(&mut image, planes.rect(), unchanged).paint(planes.view(), planes.rect(), None);
@@ -79,12 +79,12 @@ impl Frame {
 }
 
 /// The mean samples of each square of an even side, as grey or RGB. Pixels that fill no square are dropped.
-fn reduced(frame: &Frame, factor: usize) -> Planes {
+fn square_means(frame: &Frame, factor: usize) -> Planes {
     let size = Size::new((frame.size.width / factor).max(1), (frame.size.height / factor).max(1));
     let (mut planes, mut work) = (Planes::unset(size.rect(), frame.channels()), Work::default());
     let (grids, mut out) = (Vec::from_iter(frame.layout.planes(frame.size)), planes.view_mut());
     let mut whole_sums = vec![0_u16; frame.first_plane().stride];
-    vectorised!(work.level, {
+    dispatch!(work.level, simd => {
         for y in 0..size.height {
             for (first_channel, grid) in grids.iter().enumerate() {
                 let [across, down] = grid.halved.map(|halved| factor >> halved);
@@ -116,14 +116,27 @@ fn reduced(frame: &Frame, factor: usize) -> Planes {
                 }
             }
             if matches!(frame.layout, Layout::YCbCr { .. }) {
-                let [r, g, b] = out.rows(0, y as i32);
-                for ((r, g), b) in r.iter_mut().zip(g).zip(b) {
-                    [*r, *g, *b] = ops::to_rgb(255.0 * *r, 255.0 * *g - 128.0, 255.0 * *b - 128.0);
-                }
+                to_colours(simd, &mut work, out.rows(0, y as i32));
             }
         }
     });
     planes
+}
+
+/// Turns rows of Y, Cb and Cr, each from 0 to 1, into red, green and blue.
+#[inline(always)]
+fn to_colours<S: Simd>(simd: S, work: &mut Work, rows: [&mut [f32]; 3]) {
+    let mut lines = work.rows::<3>(rows[0].len());
+    lines.iter_mut().zip(&rows).for_each(|(line, row)| line[..row.len()].copy_from_slice(row));
+    for (c, row) in rows.into_iter().enumerate() {
+        map(
+            simd,
+            [lines[0], lines[1], lines[2]],
+            row,
+            #[inline(always)]
+            |[luma, cb, cr]| ops::colour(simd, c, [luma * 255.0, cb.mul_add(255.0, -128.0), cr.mul_add(255.0, -128.0)]),
+        );
+    }
 }
 
 /// Sets `sums` to the column sums of at most 256 rows. Bytes are added as whole numbers, twice as many to a vector.

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use florastack_core::op::INPUTS;
 use florastack_core::{Fault, catch_quietly};
 use florastack_shaders::{KERNELS, Kernel};
 use wgpu::{BufferUsages, ComputePipeline, Features};
@@ -36,7 +37,7 @@ impl Context {
     pub fn open(adapter: Adapter, options: GpuOptions) -> Result<Self, Fault> {
         let (limits, downlevel) = (adapter.inner.limits(), adapter.inner.get_downlevel_capabilities().flags);
         let able = downlevel.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
-            && limits.max_storage_buffers_per_shader_stage >= 5
+            && limits.max_storage_buffers_per_shader_stage as usize >= INPUTS + 2
             && limits.max_compute_invocations_per_workgroup >= 256
             && limits.max_compute_workgroup_storage_size >= 16 << 10;
         if !able {
@@ -187,17 +188,17 @@ fn fault_of(error: wgpu::Error) -> Fault {
     }
 }
 
-/// The bindings of all kernels: the job, the parameters, three inputs, the output and the ledger.
+/// The bindings of all kernels: the job, the parameters, the inputs, the output and the ledger.
 fn shared_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
     let entry = |binding: usize| {
         let uniform = [JOB_BYTES, PARAMS_BYTES].get(binding).and_then(|&bytes| wgpu::BufferSize::new(bytes as u64));
-        let storage = wgpu::BufferBindingType::Storage { read_only: binding < 5 };
+        let storage = wgpu::BufferBindingType::Storage { read_only: binding < 2 + INPUTS };
         let ty = uniform.map_or(storage, |_| wgpu::BufferBindingType::Uniform);
         let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: uniform.is_some(), min_binding_size: uniform };
         wgpu::BindGroupLayoutEntry { binding: binding as u32, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
     };
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
         label: None,
-        entries: &[0, 1, 2, 3, 4, 5, 6].map(entry),
+        entries: &Vec::from_iter((0..INPUTS + 4).map(entry)),
     })
 }

@@ -29,6 +29,7 @@ kernel_structs! {
         a: Area,
         b: Area,
         c: Area,
+        d: Area,
         out: Area,
         region: [i32; 4],
         index: f32,

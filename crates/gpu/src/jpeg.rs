@@ -90,14 +90,20 @@ impl Decoder {
         stream.upload_all(&coded, 0, bytemuck::cast_slice(&self.words))?;
         stream.clear(&records)?;
         for _ in 0..ROUNDS {
-            stream.dispatch("jpeg_sync", threads(jpeg.pieces), parameters, [Some(&coded), None, None], &records)?;
+            stream.dispatch(
+                "jpeg_sync",
+                threads(jpeg.pieces),
+                parameters,
+                [Some(&coded), None, None, None],
+                &records,
+            )?;
         }
-        stream.dispatch("jpeg_starts", threads(1), parameters, [Some(&coded), None, None], &records)?;
+        stream.dispatch("jpeg_starts", threads(1), parameters, [Some(&coded), None, None, None], &records)?;
         stream.dispatch(
             "jpeg_blocks",
             threads(jpeg.pieces),
             parameters,
-            [Some(&coded), Some(&records), None],
+            [Some(&coded), Some(&records), None, None],
             &samples,
         )?;
         stream.download_all(&samples, 0, planes)?;

@@ -105,7 +105,7 @@ impl Workspace {
                     bytemuck::bytes_of(&Source::new(shot, region)).to_vec()
                 }
                 Op::Warp => {
-                    inputs[1] = (Area::new(nodes.rect, 2, base), Some(mesh.clone()));
+                    inputs[1] = (Area::new(nodes.rect(), 2, base), Some(mesh.clone()));
                     let size = [shot.mesh.frame().width as i32, shot.mesh.frame().height as i32];
                     bytemuck::bytes_of(&Warp { size }).to_vec()
                 }
@@ -114,12 +114,13 @@ impl Workspace {
             let (out, Some(target)) = self.input(Some(id)) else {
                 return Err(Fault::Refused("a plane has no buffer".into()));
             };
-            let ([a, b, c], region) =
+            let ([a, b, c, d], region) =
                 (inputs.each_ref().map(|input| input.0), [region.x0, region.y0, region.x1, region.y1]);
             let job = Job {
                 a,
                 b,
                 c,
+                d,
                 out,
                 region,
                 index: shot.index as f32,

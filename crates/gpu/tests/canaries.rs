@@ -41,10 +41,10 @@ fn the_self_test_names_the_kernel_and_takes_the_gpu_out_of_use() {
 #[test]
 fn a_stray_write_on_either_side_is_caught() {
     for stray in [
-        "out[job.out.base - 1] = 0.0; let at =",
-        "out[job.out.base + job.out.width * job.out.height * job.out.channels] = 0.0; let at =",
+        "out[job.out.base - 1] = 0.0; let value =",
+        "out[job.out.base + job.out.width * job.out.height * job.out.channels] = 0.0; let value =",
     ] {
-        let outcome = case("down").error(&gpu!(edited(["down", "let at =", stray])), &CPU, Effort::Quick);
+        let outcome = case("down").error(&gpu!(edited(["down", "let value =", stray])), &CPU, Effort::Quick);
         assert_eq!(outcome, Err(Fault::Wrong("a kernel wrote outside its output".into())));
     }
 }
@@ -58,12 +58,12 @@ fn a_dispatch_that_does_not_sign_is_caught() {
 /// The other tests bind NaN to inputs that are off; `min` and `max` could swallow that, so numbers are tried too.
 #[test]
 fn the_placeholder_does_not_affect_results() {
-    let reads_it = ["weigh", "v = max(v, LEAST);", "v = max(v, c[0]);"];
+    let reads_it = ["contrast", "var red = four_a(at);", "var red = max(four_a(at), vec4(c[0]));"];
     for (edit, unaffected) in [(None, true), (Some(reads_it), false)] {
         let mut errors = Vec::new();
         for placeholder in [0.0, 1e4] {
             let gpu = gpu!(GpuOptions { placeholder: Some(placeholder), edit, ..GpuOptions::any() });
-            errors.push(["weigh", "blend"].map(|kernel| case(kernel).error(&gpu, &CPU, Effort::Thorough).unwrap()));
+            errors.push(["contrast", "blend"].map(|kernel| case(kernel).error(&gpu, &CPU, Effort::Thorough).unwrap()));
         }
         assert_eq!(errors[0] == errors[1], unaffected, "{errors:?}");
     }

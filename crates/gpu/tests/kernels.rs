@@ -42,7 +42,7 @@ agreement! {
     box_blur: 2e-5,
     down: 4e-6,
     up: 4e-6,
-    weigh: 2e-5,
+    contrast: 8e-6,
     blend: 6e-5,
     range: 0.0,
     clamp: 0.0,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use florastack_core::op::{Blend, Blur, BoxBlur, Range, Scaled, Shrink, Unveil, Weigh};
+use florastack_core::op::{Blend, Blur, BoxBlur, Contrast, Range, Scaled, Shrink, Unveil};
 use florastack_core::{Op, Shot};
 use florastack_shaders::{KERNELS, kernel};
 
@@ -24,7 +24,7 @@ fn every_struct_is_laid_out_alike() {
         Op::Up(Scaled::default()),
         Op::Blur(Blur::default()),
         Op::BoxBlur(BoxBlur::default()),
-        Op::Weigh(Weigh::default()),
+        Op::Contrast(Contrast::default()),
         Op::Blend(Blend::default()),
         Op::Range(Range::default()),
         Op::Clamp(Range::default()),

@@ -1,7 +1,7 @@
 //! A stack in progress on the CPU.
 //!
-//! The steps run stage by stage. Within a stage, each tile goes through all steps, for several frames, while it and
-//! its part of the accumulators are in cache. Only the planes that cross from one stage to another are held whole.
+//! The steps run stage by stage. Within a stage, each tile goes through all steps, for several frames while its part
+//! of the accumulators is in cache. Only the planes that cross from one stage to another are held whole.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,12 +10,15 @@ use florastack_core::{Compositor, Fault, Plan, PlaneId, Planes, Recipe, Rect, Sh
 use rayon::prelude::*;
 
 use crate::Cpu;
-use crate::execute::Bench;
+use crate::execute::Task;
+use crate::schedule::Schedule;
 
 /// More frames at once than this save no more traffic to the accumulators than they cost in planes between stages.
 const LARGEST_BATCH: usize = 2;
 /// A tile is at least this many times as tall as its halo, which is computed twice.
 const HALOS_A_TILE: usize = 8;
+/// Within that limit, tiles are made lower until each thread has this many, so that all finish at about one time.
+const TILES_A_THREAD: usize = 6;
 
 /// Steps that a tile goes through together.
 struct Stage {
@@ -63,13 +66,13 @@ impl CpuCompositor {
 
     /// The memory that it needs to take one shot at a time.
     pub fn least_bytes(&self, example: &Shot) -> usize {
-        let mut plan = Plan::default();
+        let mut schedule = Schedule::default();
         let bench = self.frame_stages.first().map_or(0, |stage| {
             let (area, tile) = self.tiling(stage, &self.plan, example);
             let tile = area.tiles(tile).next().unwrap_or_default();
             let steps = &self.recipe.steps()[stage.steps.clone()];
-            plan.trace(&self.recipe, steps, self.wanted(stage, &self.plan, tile), example);
-            plan.bytes(&self.recipe, steps.iter().map(|step| step.output))
+            schedule.make(&self.recipe, steps, &self.wanted(stage, &self.plan, tile), example);
+            schedule.bytes(&self.recipe, steps)
         });
         self.plan.bytes(&self.recipe, self.recipe.accumulators())
             + self.crossing_bytes()
@@ -95,13 +98,8 @@ impl CpuCompositor {
     }
 
     /// The pixels of the stage's outputs that belong to a tile of the canvas.
-    fn wanted<'a>(
-        &'a self,
-        stage: &'a Stage,
-        plan: &'a Plan,
-        tile: Rect,
-    ) -> impl Iterator<Item = (PlaneId, Rect)> + Clone {
-        stage.outputs.iter().map(move |&id| (id, tile.at_level(self.recipe.planes[id].level).intersect(plan[id])))
+    fn wanted(&self, stage: &Stage, plan: &Plan, tile: Rect) -> Vec<(PlaneId, Rect)> {
+        stage.outputs.iter().map(|&id| (id, tile.at_level(self.recipe.planes[id].level).intersect(plan[id]))).collect()
     }
 
     /// The part of the canvas that the stage's outputs span, and the size of a tile there.
@@ -116,9 +114,11 @@ impl CpuCompositor {
         let on_canvas = steps.iter().map(|step| step.output).filter(|&id| level(id) == finest && !probe[id].is_empty());
         let on_canvas = on_canvas.filter(|&id| !matches!(self.recipe.planes[id].role, florastack_core::Role::Source));
         let halo = on_canvas.map(|id| ((middle >> finest) - probe[id].y0).max(0) as usize).max().unwrap_or(0);
-        let grown = (halo * HALOS_A_TILE).div_ceil(Cpu::TILE.height).max(1);
-        let tile = self.cpu.tile;
-        (area, Size::new((tile.width * grown.div_ceil(2)) << finest, (tile.height * grown) << finest))
+        let (least, tile, size) = (halo.max(1) * HALOS_A_TILE, self.cpu.tile, area.at_level(finest).size());
+        let width = tile.width * least.div_ceil(Cpu::TILE.width);
+        let shared = size.height * size.width.div_ceil(width) / (TILES_A_THREAD * rayon::current_num_threads());
+        let height = shared.max(least).min(tile.height * least.div_ceil(Cpu::TILE.height));
+        (area, Size::new(width << finest, height << finest))
     }
 
     /// Runs a stage for `shots`, each with its own `crossing` planes. With a `sink`, results go there tile by tile.
@@ -151,22 +151,26 @@ impl CpuCompositor {
             let parts = planes.view_mut().split(area, size, recipe.planes[*id].level);
             tiles.iter_mut().zip(parts).for_each(|((_, views), part)| views.push((*shot, *id, part)));
         }
-        tiles.into_par_iter().with_max_len(1).for_each(|(tile, mut views)| {
-            Bench::with(|bench| {
-                for (i, shot) in shots.iter().enumerate() {
-                    let own = views.iter_mut().filter(|(shot, ..)| shot.is_none_or(|shot| shot == i));
-                    let mut targets: Vec<_> = own.map(|(_, id, view)| (*id, view.reborrow())).collect();
-                    let outside = |id| Some(if self.is_accumulator(id) { &kept[id] } else { &crossing[i][id] }.view());
-                    bench.run(&self.cpu, recipe, steps, shot, self.wanted(stage, plan, tile), &outside, &mut targets);
+        tiles.into_par_iter().with_max_len(1).for_each(|(tile, views)| {
+            let (wanted, mut accumulators, mut copies) = (self.wanted(stage, plan, tile), Vec::new(), Vec::new());
+            for (shot, id, view) in views {
+                match shot {
+                    Some(shot) => copies.push(((shot, id), view)),
+                    None => accumulators.push((id, view)),
                 }
-                let Some((sink, window)) = sink else { return };
-                for (position, &id) in recipe.results.iter().enumerate().filter(|(_, id)| stage.outputs.contains(id)) {
-                    let piece = tile.intersect(window).at_level(recipe.planes[id].level);
-                    if !piece.is_empty() {
-                        sink(position, bench.view(id), piece);
+            }
+            for (i, shot) in shots.iter().enumerate() {
+                let outside = |id| Some(if self.is_accumulator(id) { &kept[id] } else { &crossing[i][id] }.view());
+                let task = Task { cpu: &self.cpu, recipe, steps, shot, outside: &outside };
+                task.run(&wanted, &mut accumulators, |id, view, piece| {
+                    let own = copies.iter_mut().filter(|(key, _)| *key == (i, id));
+                    own.for_each(|(_, copy)| copy.within(piece).copy_from(view));
+                    let result = recipe.results.iter().position(|&result| result == id);
+                    if let Some(((sink, window), position)) = sink.zip(result) {
+                        sink(position, view, piece.intersect(window.at_level(recipe.planes[id].level)));
                     }
-                }
-            });
+                });
+            }
         });
         for (shot, id, planes) in outputs {
             *shot.map_or(&mut kept[id], |shot| &mut crossing[shot][id]) = planes;

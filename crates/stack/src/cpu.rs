@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use florastack_core::op::INPUTS;
 use florastack_core::simd::Work;
 use florastack_core::{
     Compositor, Device, Fault, Op, PlaneId, Planes, Recipe, Rect, Shot, Size, View, ViewMut, ops as basic,
 };
 
 use crate::compositor::CpuCompositor;
-use crate::execute::Bench;
+use crate::execute::Task;
 use crate::ops;
 
 /// The CPU function of [`Op::PatchSums`], which belongs to the alignment.
@@ -23,8 +24,8 @@ pub struct Cpu {
 }
 
 impl Cpu {
-    /// Rows long enough to stream, in a tile whose planes together stay in a core's share of the cache.
-    pub(crate) const TILE: Size = Size::new(768, 96);
+    /// Narrow enough that the rows in use stay in a core's own cache, and tall enough that its border adds little.
+    pub(crate) const TILE: Size = Size::new(1024, 512);
 
     /// The CPU, completed by the alignment's operation.
     pub const fn new(patch_sums: PatchSums) -> Self {
@@ -36,36 +37,25 @@ impl Cpu {
         let result = recipe.results[0];
         let wanted = window.at_level(recipe.planes[result].level);
         let held = |id: PlaneId| accumulators.iter().find(|(plane, _)| *plane == id).map(|(_, planes)| planes.view());
-        Bench::with(|bench| {
-            bench.run(
-                self,
-                recipe,
-                recipe.finish_steps(),
-                &Shot::none(),
-                [(result, wanted)].into_iter(),
-                &held,
-                &mut [],
-            );
-            if wanted.is_empty() {
-                Planes::default()
-            } else {
-                held(result).unwrap_or_else(|| bench.view(result)).to_planes(wanted)
-            }
-        })
+        let mut picture = Planes::new(wanted, recipe.planes[result].channels);
+        held(result).into_iter().for_each(|accumulator| picture.view_mut().copy_from(accumulator));
+        let task = Task { cpu: self, recipe, steps: recipe.finish_steps(), shot: &Shot::none(), outside: &held };
+        task.run(&[(result, wanted)], &mut [], |_, view, piece| picture.view_mut().within(piece).copy_from(view));
+        picture
     }
 
     /// Runs one operation.
-    pub(crate) fn run(&self, work: &mut Work, op: &Op, shot: &Shot, inputs: [View; 3], out: &mut ViewMut) {
-        let [a, b, _] = inputs;
+    pub(crate) fn run(&self, work: &mut Work, op: &Op, shot: &Shot, inputs: [View; INPUTS], out: &mut ViewMut) {
+        let [a, b, ..] = inputs;
         match *op {
             Op::Convert => basic::convert(work, &shot.frame, &shot.tone, out),
             Op::Warp => basic::warp(work, &shot.mesh, a, out),
             Op::Add(op) => basic::add(work, op, a, b, out),
-            Op::Blur(op) => basic::blur(work, op, a, out),
+            Op::Blur(op) => basic::blur(work, op, a, b, out),
             Op::BoxBlur(op) => basic::box_blur(work, op, a, out),
             Op::Down => basic::down(work, a, out),
             Op::Up(op) => basic::up(work, op, a, b, out),
-            Op::Weigh(op) => ops::weigh(work, op, inputs, out),
+            Op::Contrast(op) => basic::contrast(work, op, a, b, out),
             Op::Blend(op) => ops::blend(work, op, shot, inputs, out),
             Op::Range(op) => ops::range(work, op, shot, a, out),
             Op::Shrink(op) => ops::shrink(work, op, inputs, out),
@@ -98,18 +88,17 @@ impl Device for Cpu {
         let whole = |&id: &usize| Planes::new(recipe.bounds(id, shot.frame.size), recipe.planes[id].channels);
         let mut results: Vec<Planes> = recipe.results.iter().map(whole).collect();
         let area = recipe.canvas.rect().union(shot.frame.size.rect());
-        Bench::with(|bench| {
-            for tile in area.tiles(Size::new(2 * self.tile.width, self.tile.height)) {
-                let wanted = |(&id, result): (&usize, &Planes)| {
-                    (id, tile.at_level(recipe.planes[id].level).intersect(result.rect()))
-                };
-                let wanted: Vec<_> = recipe.results.iter().zip(&results).map(wanted).collect();
-                bench.run(self, recipe, recipe.steps(), shot, wanted.iter().copied(), &|_| None, &mut []);
-                for ((id, _), result) in wanted.iter().zip(&mut results).filter(|((_, rect), _)| !rect.is_empty()) {
-                    result.view_mut().copy_from(bench.view(*id));
-                }
-            }
-        });
+        let task = Task { cpu: self, recipe, steps: recipe.steps(), shot, outside: &|_| None };
+        for strip in area.tiles(Size::new(2 * self.tile.width, area.height())) {
+            let wanted = |(&id, result): (&usize, &Planes)| {
+                (id, strip.at_level(recipe.planes[id].level).intersect(result.rect()))
+            };
+            let wanted: Vec<_> = recipe.results.iter().zip(&results).map(wanted).collect();
+            task.run(&wanted, &mut [], |id, view, piece| {
+                let own = recipe.results.iter().zip(&mut results).filter(|(result, _)| **result == id);
+                own.for_each(|(_, result)| result.view_mut().within(piece).copy_from(view));
+            });
+        }
         Ok(results)
     }
 }

@@ -2,7 +2,7 @@
 
 use florastack_core::Planes;
 use florastack_core::methods::{DEPTH_POWER, Noise, Subject};
-use florastack_core::op::Weigh;
+use florastack_core::op::Blend;
 use florastack_core::simd::smoothstep;
 
 /// Confidence rises from 0 to 1 as the best frame's energy goes from the first of these times the noise to the second.
@@ -31,7 +31,7 @@ impl Depth {
         let grey = accumulator.pick(0..subject.colours).mean_of(|v| v);
         // The total weight times the sum of squared shares is the weight of a typical contributor.
         let energy =
-            total.zip(&squares, |total, squares| (total * squares).powf(1.0 / DEPTH_POWER as f32) / Weigh::SCALE);
+            total.zip(&squares, |total, squares| (total * squares).powf(1.0 / DEPTH_POWER as f32) / Blend::SCALE);
         let curve = subject.noise.scaled(subject.noise.level(subject.detail));
         let clear = energy.zip(&grey, |energy, grey| energy / Noise::energy(curve, grey));
         let rivals = |squares: f32| (1.0 / squares - 1.0) / (frames as f32 - 1.0).max(1.0);

@@ -8,5 +8,6 @@ mod execute;
 pub mod occlusion;
 mod ops;
 pub mod probe;
+mod schedule;
 
 pub use cpu::{Cpu, PatchSums};

@@ -1,7 +1,7 @@
 //! A frame's pyramid and its sharpness, added to a recipe level by level.
 
 use super::{DEPTH_POWER, Settings, Subject};
-use crate::op::{Blend, Weigh};
+use crate::op::Blend;
 use crate::{Op, PlaneId, Recipe};
 
 /// The sigma over which sharpness is judged at the detail level, in its pixels. Less follows thin hairs more closely
@@ -22,14 +22,13 @@ pub(super) struct Levels<'a> {
     pub settings: &'a Settings,
     pub subject: &'a Subject,
     pictures: Vec<PlaneId>,
-    details: Vec<Option<PlaneId>>,
 }
 
 impl<'a> Levels<'a> {
     pub fn new(settings: &'a Settings, subject: &'a Subject) -> Self {
         let mut recipe = Recipe::new(subject.canvas);
         let pictures = vec![recipe.frame(subject.channels())];
-        Self { recipe, settings, subject, pictures, details: vec![None; usize::BITS as usize] }
+        Self { recipe, settings, subject, pictures }
     }
 
     /// The frame at a level.
@@ -40,24 +39,21 @@ impl<'a> Levels<'a> {
         self.pictures[level as usize]
     }
 
-    /// What the frame has at a level and lacks at the next.
-    pub fn detail(&mut self, level: u32) -> PlaneId {
-        let (fine, coarse) = (self.picture(level), self.picture(level + 1));
-        *self.details[level as usize].get_or_insert_with(|| self.recipe.up(fine, coarse, -1.0, self.subject.colours))
-    }
-
     /// The sigma for the detail level, in its pixels, where the method would choose `times` the usual.
     pub fn radius(&self, times: f32) -> f32 {
         self.settings.radius.map_or(times * RADIUS, |pixels| pixels / (1 << self.subject.detail) as f32)
     }
 
-    /// The energy of one level's detail.
+    /// The energy of what the frame has at a level and lacks at the next.
     pub fn energy(&mut self, level: u32, sigma: f32) -> Energy {
-        let detail = self.detail(level);
-        Energy {
-            plane: self.recipe.energy(detail, self.subject.colours, sigma),
-            noise: self.subject.noise.level(level),
-        }
+        let contrast = self.contrast(level);
+        Energy { plane: self.recipe.blur(contrast, sigma), noise: self.subject.noise.level(level) }
+    }
+
+    /// `share` of that energy, plus `base`, which may be of the next level if `share` is 1.
+    pub fn energy_onto(&mut self, level: u32, sigma: f32, share: f32, base: Energy) -> Energy {
+        let (contrast, noise) = (self.contrast(level), base.noise + share * self.subject.noise.level(level));
+        Energy { plane: self.recipe.blur_onto(contrast, sigma, share, base.plane), noise }
     }
 
     /// An energy at the next level.
@@ -65,35 +61,29 @@ impl<'a> Levels<'a> {
         Energy { plane: self.recipe.down(energy.plane), ..energy }
     }
 
-    /// `a + scale * b`, where `b` may be one level coarser.
-    pub fn sum(&mut self, a: Energy, b: Energy, scale: f32) -> Energy {
-        let plane = if self.level(a) == self.level(b) {
-            self.recipe.add(a.plane, b.plane, scale)
-        } else {
-            self.recipe.up(a.plane, b.plane, scale, 1)
-        };
-        Energy { plane, noise: a.noise + scale * b.noise }
-    }
-
-    /// The weight that an energy gives, with `floor` times its noise added. Brightness is taken `coarser` levels up.
-    pub fn weight(&mut self, energy: Energy, floor: f32, glare: f32, power: u32, coarser: u32) -> PlaneId {
-        let level = self.level(energy);
-        let inputs = [energy.plane, self.picture(level + coarser), self.picture(level)];
+    /// A blend that weighs by this `power` of an energy with `floor` times its noise added.
+    pub fn weighing(&self, energy: Energy, floor: f32, power: u32) -> Blend {
         let noise = self.subject.noise.scaled(floor * self.settings.denoise * energy.noise);
-        let op = Op::Weigh(Weigh { noise, glare, power, colours: self.subject.colours as u32, coarser });
-        self.recipe.like(op, &inputs[..2 + usize::from(self.subject.coverage)])
+        Blend { noise, squarings: power.ilog2(), colours: self.subject.colours as u32, ..Blend::default() }
     }
 
-    /// An accumulator of the weighted mean of `inputs[0]`, with `extra` channels beyond the colours.
-    pub fn blend(&mut self, blend: Blend, inputs: &[PlaneId], extra: usize) -> PlaneId {
-        let (level, colours) = (self.recipe.planes[inputs[0]].level, self.subject.colours);
-        self.recipe.step(Op::Blend(Blend { colours: colours as u32, ..blend }), inputs, level, colours + extra)
+    /// An accumulator at the energy's level: of the frame's detail if `detail`, else of the frame.
+    pub fn blend(&mut self, blend: Blend, energy: Energy, detail: bool, guide: Option<PlaneId>) -> PlaneId {
+        let level = self.level(energy);
+        let inputs = [Some(self.picture(level)), detail.then(|| self.picture(level + 1)), guide, Some(energy.plane)];
+        self.recipe.step_with(Op::Blend(blend), inputs, level, self.subject.colours + 2)
     }
 
     /// The depth accumulator, from the energy one level above the detail level.
     pub fn depth(&mut self, energy: Energy) -> PlaneId {
-        let inputs = [self.picture(self.level(energy)), self.weight(energy, 0.0, 0.0, DEPTH_POWER, 0)];
-        self.blend(Blend::default(), &inputs, 3)
+        let depth = self.blend(self.weighing(energy, 0.0, DEPTH_POWER), energy, false, None);
+        self.recipe.planes[depth].channels += 1;
+        depth
+    }
+
+    fn contrast(&mut self, level: u32) -> PlaneId {
+        let (fine, coarse) = (self.picture(level), self.picture(level + 1));
+        self.recipe.contrast(fine, Some(coarse), self.subject.colours)
     }
 
     fn level(&self, energy: Energy) -> u32 {

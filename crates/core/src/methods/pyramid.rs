@@ -23,10 +23,12 @@ const SHRINK: f32 = 0.6;
 const SHRINK_RADIUS: f32 = 1.5;
 /// Coarser levels, whose energy the finer ones smooth already, use this share of the radius.
 const COARSE_RADIUS: f32 = 0.75;
-/// See [`Weigh::glare`](crate::op::Weigh::glare).
+/// See [`Blend::glare`].
 const GLARE: f32 = 3.0;
 /// The exponent on the energy: high enough that one sharp frame outweighs a hundred blurred ones.
 const POWER: u32 = 8;
+/// With more levels in a stage its tiles need wide borders; with fewer, large planes pass through main memory.
+const LEVELS_A_STAGE: u32 = 2;
 /// Frames this far on the wrong side of the split between near and far do not count.
 const GATE_WIDTH: f32 = 0.5;
 
@@ -62,7 +64,7 @@ pub fn unveiled(
     let (split, guide) =
         (levels.recipe.given(guide.pick(Unveil::SPLIT..Unveil::SPLIT + 1)), levels.recipe.given(guide));
     let near = if near_first { GATE_WIDTH } else { -GATE_WIDTH };
-    let gates = [near, -near].map(|width| Blend { colours: 0, gate: Blend::GATE_BEFORE, guide_scale, width });
+    let gates = [near, -near].map(|width| Blend { gate: Blend::GATE_BEFORE, guide_scale, width, ..Blend::default() });
     let (sides, _) = accumulate(&mut levels, gates, Some(split));
     levels.recipe.start_finish();
     let [near, far] = sides.each_ref().map(|side| collapse(&mut levels, side));
@@ -85,12 +87,10 @@ fn accumulate<const N: usize>(
     let range = levels.recipe.like(Op::Range(Range { colours: subject.colours as u32 }), &[frame]);
     let mut sides = gates.map(|_| Accumulated { levels: Vec::new(), range });
     let mut blend = |levels: &mut Levels, level: u32, energy: Energy| {
-        let weight = levels.weight(energy, FLOOR, if auto { GLARE } else { 0.0 }, POWER, u32::from(level < base));
-        let source = if level < base { levels.detail(level) } else { levels.picture(level) };
-        let inputs: Vec<_> = [source, weight].into_iter().chain(guide).collect();
-        for (side, gate) in sides.iter_mut().zip(gates) {
-            let gate = Blend { guide_scale: gate.guide_scale * (1 << level) as f32, ..gate };
-            side.levels.push(levels.blend(gate, &inputs, 2));
+        let weighing = Blend { glare: if auto { GLARE } else { 0.0 }, ..levels.weighing(energy, FLOOR, POWER) };
+        for (side, Blend { gate, guide_scale, width, .. }) in sides.iter_mut().zip(gates) {
+            let gated = Blend { gate, guide_scale: guide_scale * (1 << level) as f32, width, ..weighing };
+            side.levels.push(levels.blend(gated, energy, level < base, guide));
         }
     };
 
@@ -98,21 +98,22 @@ fn accumulate<const N: usize>(
     let radius = levels.radius(1.0);
     let mut fine = vec![levels.energy(detail, radius)];
     for level in (0..detail).rev() {
-        let own = levels.energy(level, radius);
-        fine.insert(0, levels.sum(own, fine[0], 1.0));
+        fine.insert(0, levels.energy_onto(level, radius, 1.0, fine[0]));
     }
     (0..).zip(&fine).for_each(|(level, &energy)| blend(levels, level, energy));
 
     let (mut energy, mut depth) = (fine[detail as usize], None);
     for level in detail + 1..=base {
         energy = levels.coarser(energy);
-        levels.recipe.next_stage();
+        if level.is_multiple_of(LEVELS_A_STAGE) {
+            levels.recipe.next_stage();
+        }
         if level == detail + 1 && levels.settings.depth {
             depth = Some(levels.depth(energy));
         }
         if level < base {
-            let own = levels.energy(level, radius * COARSE_RADIUS);
-            energy = levels.sum(energy, own, if auto { OWN_SHARE.powi((level - detail) as i32) } else { 1.0 });
+            let share = if auto { OWN_SHARE.powi((level - detail) as i32) } else { 1.0 };
+            energy = levels.energy_onto(level, radius * COARSE_RADIUS, share, energy);
         }
         blend(levels, level, energy);
     }
@@ -128,7 +129,8 @@ fn collapse(levels: &mut Levels, accumulated: &Accumulated) -> PlaneId {
             recipe.next_stage();
         }
         if settings.method == Method::Auto && level <= subject.detail && settings.denoise > 0.0 {
-            let energy = recipe.energy(blended, subject.colours, SHRINK_RADIUS);
+            let contrast = recipe.contrast(blended, None, subject.colours);
+            let energy = recipe.blur(contrast, SHRINK_RADIUS);
             let noise = subject.noise.scaled(SHRINK * settings.denoise * subject.noise.level(level));
             detail = recipe.step(Op::Shrink(Shrink { noise }), &[blended, energy, picture], level, subject.colours);
         }

@@ -16,12 +16,8 @@ const WIDER: f32 = 1.5;
 pub(super) fn averaged(settings: &Settings, subject: &Subject) -> Recipe {
     let mut levels = Levels::new(settings, subject);
     let sharpness = levels.energy(subject.detail, levels.radius(WIDER));
-    let energy = (0..subject.detail).rev().fold(sharpness, |coarse, level| {
-        let own = levels.energy(level, 1.0);
-        levels.sum(own, coarse, 1.0)
-    });
-    let inputs = [levels.picture(0), levels.weight(energy, 1.0, 0.0, AVERAGE_POWER, 1)];
-    let mean = levels.blend(Blend::default(), &inputs, 2);
+    let energy = (0..subject.detail).rev().fold(sharpness, |coarse, level| levels.energy_onto(level, 1.0, 1.0, coarse));
+    let mean = levels.blend(levels.weighing(energy, 1.0, AVERAGE_POWER), energy, false, None);
     let depth = settings.depth.then(|| {
         let energy = levels.coarser(sharpness);
         levels.depth(energy)
@@ -43,8 +39,10 @@ pub(super) fn depth_only(settings: &Settings, subject: &Subject) -> Recipe {
 pub fn at_depth(settings: &Settings, subject: &Subject, depth: Arc<Planes>, guide_scale: f32) -> Recipe {
     let mut levels = Levels::new(settings, subject);
     let (frame, guide) = (levels.picture(0), levels.recipe.given(depth));
-    let blend = Blend { colours: subject.colours as u32, gate: Blend::GATE_AT, guide_scale, width: 1.0 };
-    let mean = levels.recipe.step_with(Op::Blend(blend), [Some(frame), None, Some(guide)], 0, subject.colours + 2);
+    let blend =
+        Blend { colours: subject.colours as u32, gate: Blend::GATE_AT, guide_scale, width: 1.0, ..Blend::default() };
+    let mean =
+        levels.recipe.step_with(Op::Blend(blend), [Some(frame), None, Some(guide), None], 0, subject.colours + 2);
     finished(levels, mean, None)
 }
 

@@ -1,20 +1,19 @@
-use super::fill_line;
+use super::filter_down;
 use crate::op::BoxBlur;
-use crate::simd::Work;
-use crate::{View, ViewMut, vectorised};
+use crate::simd::{Work, dispatch};
+use crate::{View, ViewMut};
 
 /// See [`BoxBlur`]. Each sum is made afresh: a running one would round differently in each tiling, and could leave
 /// an energy below 0 after a bright spot.
 pub fn box_blur(work: &mut Work, BoxBlur { radius, rim, axis }: BoxBlur, a: View, out: &mut ViewMut) {
     let (rect, reach) = (out.rect(), radius + 1);
     let share = 1.0 / (2.0 * (radius as f32 + rim) + 1.0);
-    vectorised!(work.level, {
-        let line = work.samples(rect.width() + 2 * reach as usize);
+    dispatch!(work.level, simd => {
+        let [line] = work.rows(rect.width() + 2 * reach as usize);
         for y in rect.y0..rect.y1 {
             for c in 0..out.channels() {
                 if axis == 0 {
-                    let copy = |held: &mut [f32], skip| held.copy_from_slice(&a.row(c, y)[skip..][..held.len()]);
-                    fill_line(line, rect.x0 - reach, a, copy);
+                    filter_down(simd, (a, c), [rect.x0 - reach, rect.x1 + reach], [y], line, #[inline(always)] |[v]| v);
                 }
                 let row = out.row(c, y);
                 row.fill(0.0);

@@ -1,6 +1,8 @@
 use super::demosaic::demosaic;
-use crate::simd::{Work, greater, lesser, write_pairs};
-use crate::{Frame, Layout, NativePlane, Rect, SampleType, Tone, ViewMut, vectorised};
+use super::interleaved;
+
+use crate::simd::{Floats, Simd, SimdBase, SimdFloat, Work, dispatch, map};
+use crate::{Frame, Layout, NativePlane, Rect, SampleType, Tone, ViewMut};
 
 /// The frame's samples as working values, and its alpha (or 1) if `out` has a channel for it.
 pub fn convert(work: &mut Work, frame: &Frame, tone: &Tone, out: &mut ViewMut) {
@@ -11,19 +13,23 @@ pub fn convert(work: &mut Work, frame: &Frame, tone: &Tone, out: &mut ViewMut) {
     if let Layout::Mosaic(mosaic) = &frame.layout {
         demosaic(work, frame, &first, mosaic, out);
     }
-    vectorised!(work.level, {
+    dispatch!(work.level, simd => {
         for y in rect.y0..rect.y1 {
-            match (frame.layout, chroma) {
-                (Layout::Interleaved { sample, .. }, _) => unpack(frame.row(&first, y), sample, first.channels, y, out),
-                (_, Some((blue, red))) => {
-                    let [line, cb, cr] = work.rows(rect.width() + 4);
-                    let (cb, cr) = (enlarge(frame, &blue, rect, y, line, cb), enlarge(frame, &red, rect, y, line, cr));
-                    row_to_rgb(&frame.row(&first, y)[rect.x0 as usize..], cb, cr, out.rows(0, y));
+            if let Some((blue, red)) = chroma {
+                let [line, cb, cr] = work.rows(rect.width() + 4);
+                let (cb, cr) = (enlarge(simd, (frame, &blue), rect, y, line, cb), enlarge(simd, (frame, &red), rect, y, line, cr));
+                let luma = &frame.row(&first, y)[rect.x0 as usize..rect.x1 as usize];
+                line.iter_mut().zip(luma).for_each(|(v, &luma)| *v = luma.into());
+                for (c, curve) in curves.into_iter().enumerate() {
+                    map(simd, [line, cb, cr], out.row(c, y), #[inline(always)] |v| curve.working(simd, colour(simd, c, v)));
                 }
-                _ => {}
-            }
-            for (c, curve) in curves.iter().enumerate().take(colours) {
-                curve.apply(out.row(c, y));
+            } else {
+                if let Layout::Interleaved { sample, .. } = frame.layout {
+                    unpack(frame.row(&first, y), sample, first.channels, y, out);
+                }
+                for (c, curve) in curves.iter().enumerate().take(colours) {
+                    curve.apply(work.level, out.row(c, y));
+                }
             }
             if out.channels() > colours && !frame.layout.has_alpha() {
                 out.row(colours, y).fill(1.0);
@@ -61,9 +67,9 @@ fn unpack_as<const N: usize>(row: &[u8], channels: usize, y: i32, out: &mut View
 
 /// Row `y` of a chroma plane at full resolution, less 128: linear between sample centres, as libjpeg does it.
 #[inline(always)]
-fn enlarge<'a>(
-    frame: &Frame,
-    grid: &NativePlane,
+fn enlarge<'a, S: Simd>(
+    simd: S,
+    (frame, grid): (&Frame, &NativePlane),
     rect: Rect,
     y: i32,
     line: &mut [f32],
@@ -71,7 +77,7 @@ fn enlarge<'a>(
 ) -> &'a [f32] {
     let (near, far) = if grid.halved[1] == 0 { (y, y) } else { (y >> 1, (y >> 1) + 2 * (y & 1) - 1) };
     let (near, far) = (frame.row(grid, near), frame.row(grid, far));
-    let mix = |near: u8, far: u8| 0.75 * f32::from(near) + 0.25 * f32::from(far) - 128.0;
+    let mix = |near: u8, far: u8| 0.25 * (3 * i32::from(near) + i32::from(far) - 512) as f32;
     let (x0, x1) = ((rect.x0 >> grid.halved[0]) as usize, ((rect.x1 - 1) >> grid.halved[0]) as usize + 1);
     let target = if grid.halved[0] == 0 { &mut out[..] } else { &mut line[1..] };
     target.iter_mut().zip(near[x0..x1].iter().zip(&far[x0..x1])).for_each(|(v, (&near, &far))| *v = mix(near, far));
@@ -80,21 +86,22 @@ fn enlarge<'a>(
     }
     let (before, after) = (x0.saturating_sub(1), x1.min(grid.size.width - 1));
     (line[0], line[x1 - x0 + 1]) = (mix(near[before], far[before]), mix(near[after], far[after]));
-    let neighbours = line[..x1 - x0].iter().zip(&line[1..]).zip(&line[2..]);
-    write_pairs(out, neighbours.map(|((left, at), right)| [0.75 * at + 0.25 * left, 0.75 * at + 0.25 * right]));
+    interleaved(
+        simd,
+        &*line,
+        x1 - x0,
+        out,
+        #[inline(always)]
+        |[left, at, right]| (left.mul_add(0.25, at * 0.75), right.mul_add(0.25, at * 0.75)),
+    );
     &out[(rect.x0 & 1) as usize..]
 }
 
-#[inline(always)]
-fn row_to_rgb(luma: &[u8], cb: &[f32], cr: &[f32], [r, g, b]: [&mut [f32]; 3]) {
-    for (((r, g), b), ((&luma, cb), cr)) in r.iter_mut().zip(g).zip(b).zip(luma.iter().zip(cb).zip(cr)) {
-        [*r, *g, *b] = to_rgb(luma.into(), *cb, *cr);
-    }
-}
+/// For each colour, JFIF's factors on the blue and the red difference.
+const JFIF: [[f32; 2]; 3] = [[0.0, 1.402], [-0.344_136, -0.714_136], [1.772, 0.0]];
 
-/// JFIF's matrix, from 8-bit luma and centred chroma to colours of 0 to 1.
+/// Colour `c`, from 0 to 1, of 8-bit luma and centred chroma.
 #[inline(always)]
-pub(crate) fn to_rgb(luma: f32, cb: f32, cr: f32) -> [f32; 3] {
-    let unit = |v: f32| lesser(greater(v * (1.0 / 255.0), 0.0), 1.0);
-    [unit(luma + 1.402 * cr), unit(luma - 0.344_136 * cb - 0.714_136 * cr), unit(luma + 1.772 * cb)]
+pub(crate) fn colour<S: Simd>(_: S, c: usize, [luma, cb, cr]: [Floats<S>; 3]) -> Floats<S> {
+    (cr.mul_add(JFIF[c][1], cb.mul_add(JFIF[c][0], luma)) * (1.0 / 255.0)).max(0.0).min(1.0)
 }

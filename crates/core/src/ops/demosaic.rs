@@ -18,9 +18,18 @@ pub(super) fn demosaic(work: &mut Work, frame: &Frame, grid: &NativePlane, mosai
         let (light, green) = work.samples(2 * area.area()).split_at_mut(area.area());
         for (y, row) in (area.y0..).zip(light.chunks_exact_mut(stride)) {
             let samples = frame.row(grid, mirrored(y, frame.size.height));
-            for (x, v) in (area.x0..).zip(row) {
-                let sample = SampleType::U16.read(samples, mirrored(x, frame.size.width) as usize);
-                *v = (sample - mosaic.black[site(x, y)]) * mosaic.scale[site(x, y)];
+            let inside = area.x0.max(0)..area.x1.min(frame.size.width as i32);
+            let held = &samples.as_chunks().0[inside.start as usize..inside.end as usize];
+            for (v, &sample) in row[(inside.start - area.x0) as usize..].iter_mut().zip(held) {
+                *v = f32::from(u16::from_ne_bytes(sample)) / 65535.0;
+            }
+            for x in (area.x0..inside.start).chain(inside.end..area.x1) {
+                row[(x - area.x0) as usize] = SampleType::U16.read(samples, mirrored(x, frame.size.width) as usize);
+            }
+            let [even, odd] = [area.x0, area.x0 + 1].map(|x| (mosaic.black[site(x, y)], mosaic.scale[site(x, y)]));
+            for (i, v) in row.iter_mut().enumerate() {
+                let (black, scale) = if i & 1 == 0 { even } else { odd };
+                *v = (*v - black) * scale;
             }
         }
         for (row, y) in (2..).zip(rect.y0 - 1..rect.y1 + 1) {

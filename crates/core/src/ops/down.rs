@@ -1,36 +1,45 @@
-use super::{fill_line, rows_from};
-use crate::simd::Work;
-use crate::{View, ViewMut, vectorised};
+use super::filter_down;
+use crate::simd::{Floats, Simd, SimdBase, SimdFloat, Work, dispatch, load, store};
+use crate::{View, ViewMut};
 
 /// The next pyramid level: every other sample of `a` after a 1-4-6-4-1 filter.
 pub fn down(work: &mut Work, a: View, out: &mut ViewMut) {
-    let (rect, width) = (out.rect(), out.rect().width());
-    vectorised!(work.level, {
-        let [line, even, odd] = work.rows(2 * width + 4);
-        let (line, even, odd) = (&mut line[..2 * width + 4], &mut even[..width + 2], &mut odd[..width + 2]);
-        for y in rect.y0..rect.y1 {
-            for c in 0..out.channels() {
-                fill_line(
-                    line,
-                    2 * rect.x0 - 2,
-                    a,
-                    #[inline(always)]
-                    |held, skip| filter(rows_from(a, c, 2 * y - 2, skip, held.len()), held),
-                );
-                for ((even, odd), pair) in even.iter_mut().zip(odd.iter_mut()).zip(line.as_chunks::<2>().0) {
-                    (*even, *odd) = (pair[0], pair[1]);
-                }
-                filter([even, odd, &even[1..], &odd[1..], &even[2..]], out.row(c, y));
-            }
-        }
-    });
+    dispatch!(work.level, simd => down_rows(simd, work, a, out));
 }
 
 #[inline(always)]
-fn filter([a, b, c, d, e]: [&[f32]; 5], out: &mut [f32]) {
-    let len = out.len();
-    let (a, b, c, d, e) = (&a[..len], &b[..len], &c[..len], &d[..len], &e[..len]);
-    for x in 0..len {
-        out[x] = 0.0625 * (a[x] + e[x]) + 0.25 * (b[x] + d[x]) + 0.375 * c[x];
+fn down_rows<S: Simd>(simd: S, work: &mut Work, a: View, out: &mut ViewMut) {
+    let (rect, lanes) = (out.rect(), Floats::<S>::LEN);
+    let [line] = work.rows(2 * rect.width() + 4);
+    for y in rect.y0..rect.y1 {
+        for c in 0..out.channels() {
+            let ys = [-2, -1, 0, 1, 2].map(|offset| 2 * y + offset);
+            filter_down(
+                simd,
+                (a, c),
+                [2 * rect.x0 - 2, 2 * rect.x1 + 1],
+                ys,
+                line,
+                #[inline(always)]
+                |v| filter::<S>(v),
+            );
+            let row = out.row(c, y);
+            for x in (0..row.len()).step_by(lanes) {
+                let from = &line[2 * x..][..2 * lanes + 4];
+                let ((v0, v1), (v2, v3)) = (apart(simd, from, 0), apart(simd, from, 2));
+                store::<S>(filter::<S>([v0, v1, v2, v3, apart(simd, from, 4).0]), row, x);
+            }
+        }
     }
+}
+
+/// The even and the odd samples from `i` on.
+#[inline(always)]
+fn apart<S: Simd>(simd: S, line: &[f32], i: usize) -> (Floats<S>, Floats<S>) {
+    load(simd, line, i).deinterleave(load(simd, line, i + Floats::<S>::LEN))
+}
+
+#[inline(always)]
+fn filter<S: Simd>([a, b, c, d, e]: [Floats<S>; 5]) -> Floats<S> {
+    (a + e).mul_add(0.0625, (b + d).mul_add(0.25, c * 0.375))
 }

@@ -1,7 +1,7 @@
 //! Each operation against a few lines of naive `f64`, at every instruction set that can run here.
 
 use super::*;
-use crate::op::{Blur, BoxBlur, Scaled};
+use crate::op::{Blur, BoxBlur, Contrast, Scaled};
 use crate::simd::{Work, levels};
 use crate::{Bytes, Frame, Layout, Mesh, Mosaic, Planes, Size, Tone, Transfer, Transform, ViewMut};
 
@@ -41,7 +41,12 @@ fn blur_is_a_convolution() {
     for (size, sigma) in SIZES.into_iter().zip([3.2, 1.0, 2.0, 0.3]) {
         let (a, op) = (noise(size, 3), Blur::gaussian(sigma));
         let want = |c, x, y| filtered(&a, c, [x, y], op.radius, |_, i| op.taps[i.unsigned_abs() as usize].into());
-        check(size, ROUNDING, |work, out| blur(work, op, a.view(), out), want);
+        check(size, ROUNDING, |work, out| blur(work, op, a.view(), View::default(), out), want);
+        for (coarser, b) in [(0, noise(size, 3)), (1, noise(size.reduced(2), 3))] {
+            let base = if coarser == 0 { b.clone() } else { Planes::new(size.rect(), 3).plus_doubled(&b, 1.0) };
+            let want = |c, x, y| want(c, x, y) + f64::from(base.view().at(c, x, y));
+            check(size, ROUNDING, |work, out| blur(work, Blur { coarser, ..op }, a.view(), b.view(), out), want);
+        }
     }
 }
 
@@ -67,6 +72,23 @@ fn pyramid_steps_use_the_binomial_filter() {
                 - filtered(&b, c, [x / 2, y / 2], 1, |axis, i| 2.0 * weight(axis, i).unwrap_or(&0.0))
         };
         check(size, ROUNDING, |work, out| up(work, Scaled { scale: -1.0 }, a.view(), b.view(), out), want);
+    }
+}
+
+#[test]
+fn contrast_is_the_mean_square_of_the_detail() {
+    for ((size, colours), (name, level)) in
+        SIZES.into_iter().zip([3, 1, 3, 1]).flat_map(|case| levels().into_iter().map(move |level| (case, level)))
+    {
+        let (a, b, mut got) = (noise(size, 3), noise(size.reduced(2), 3), Planes::new(size.rect(), 1));
+        for (coarser, detail) in [(b.view(), a.plus_doubled(&b, -1.0)), (View::default(), a.clone())] {
+            contrast(&mut Work::new(level), Contrast { colours }, a.view(), coarser, &mut got.view_mut());
+            let want = detail.pick(0..colours as usize).mean_of(|v| v * v);
+            assert!(
+                got.samples().iter().zip(want.samples()).all(|(got, want)| f64::from(got - want).abs() < ROUNDING),
+                "{name}, {size}"
+            );
+        }
     }
 }
 

@@ -1,38 +1,68 @@
-use super::{fill_line, rows_from};
+use super::{filter_down, interleaved};
 use crate::op::Scaled;
-use crate::simd::{Work, write_pairs};
-use crate::{View, ViewMut, vectorised};
+use crate::simd::{Floats, Simd, SimdFloat, Work, dispatch, map};
+use crate::{Rect, View, ViewMut};
 
 /// `a`, plus `scale` times `b` doubled in size with the filter of [`down`](super::down).
 pub fn up(work: &mut Work, Scaled { scale }: Scaled, a: View, b: View, out: &mut ViewMut) {
     let rect = out.rect();
-    let pairs = (((rect.x1 - 1) >> 1) - (rect.x0 >> 1) + 1) as usize;
-    vectorised!(work.level, {
-        let [line, doubled] = work.rows(2 * pairs + 2);
-        let (line, doubled) = (&mut line[..pairs + 2], &mut doubled[..2 * pairs]);
+    dispatch!(work.level, simd => {
+        let [line, wide] = work.rows(rect.width());
         for y in rect.y0..rect.y1 {
-            let weights = if y & 1 == 0 { [0.125, 0.75, 0.125] } else { [0.0, 0.5, 0.5] }.map(|w| w * scale);
             for c in 0..out.channels() {
-                fill_line(
-                    line,
-                    (rect.x0 >> 1) - 1,
-                    b,
-                    #[inline(always)]
-                    |held, skip| {
-                        let [above, at, below] = rows_from(b, c, (y >> 1) - 1, skip, held.len());
-                        for x in 0..held.len() {
-                            held[x] = weights[0] * above[x] + weights[1] * at[x] + weights[2] * below[x];
-                        }
-                    },
-                );
-                let neighbours = line.iter().zip(&line[1..]).zip(&line[2..]);
-                write_pairs(
-                    doubled,
-                    neighbours.map(|((left, at), right)| [0.125 * (left + right) + 0.75 * at, 0.5 * (at + right)]),
-                );
-                let terms = a.span(c, y, rect).iter().zip(&doubled[(rect.x0 & 1) as usize..]);
-                out.row(c, y).iter_mut().zip(terms).for_each(|(sum, (fine, coarse))| *sum = fine + coarse);
+                let rows = [a.onward(c, rect.x0, y), doubled(simd, (b, c), rect, y, line, wide)];
+                map(simd, rows, out.row(c, y), #[inline(always)] |[fine, coarse]| coarse.mul_add(scale, fine));
             }
         }
     });
+}
+
+/// Channel `c` of `b` doubled in size, along row `y` of `rect` and on to a whole vector. `line` and `wide` are
+/// [`Work::rows`] of the rectangle's width.
+#[inline(always)]
+pub fn doubled<'a, S: Simd>(
+    simd: S,
+    (b, c): (View, usize),
+    rect: Rect,
+    y: i32,
+    line: &mut [f32],
+    wide: &'a mut [f32],
+) -> &'a [f32] {
+    let (x0, x1) = (rect.x0 >> 1, ((rect.x1 - 1) >> 1) + 1);
+    let (columns, row) = ([x0 - 1, x1 + 1], y >> 1);
+    if y & 1 == 0 {
+        filter_down(
+            simd,
+            (b, c),
+            columns,
+            [row - 1, row, row + 1],
+            line,
+            #[inline(always)]
+            |v| on_sample::<S>(v),
+        );
+    } else {
+        filter_down(
+            simd,
+            (b, c),
+            columns,
+            [row, row + 1],
+            line,
+            #[inline(always)]
+            |[at, below]| (at + below) * 0.5,
+        );
+    }
+    interleaved(
+        simd,
+        line,
+        (x1 - x0) as usize,
+        wide,
+        #[inline(always)]
+        |v| (on_sample::<S>(v), (v[1] + v[2]) * 0.5),
+    );
+    &wide[(rect.x0 & 1) as usize..]
+}
+
+#[inline(always)]
+fn on_sample<S: Simd>([before, at, after]: [Floats<S>; 3]) -> Floats<S> {
+    (before + after).mul_add(0.125, at * 0.75)
 }

@@ -1,7 +1,9 @@
 //! Lanczos-3 in two one-dimensional passes: down each frame column to where the canvas row crosses it, then along
 //! that row. Near the identity, long runs of pixels share a whole offset, so neither pass gathers.
 
-use crate::simd::{Floats, MOST_LANES, Simd, SimdBase, SimdFloat, SimdMask, Work, dispatch, greater, lesser, load};
+use crate::simd::{
+    Floats, MOST_LANES, Select, Simd, SimdBase, SimdFloat, SimdMask, Work, dispatch, greater, lesser, load, store,
+};
 use crate::{Mesh, Size, View, ViewMut};
 
 const TAPS: usize = 2 * Mesh::TAPS_A_SIDE as usize;
@@ -31,28 +33,36 @@ pub fn warp(work: &mut Work, mesh: &Mesh, a: View, out: &mut ViewMut) {
 #[inline(always)]
 fn warp_rows<S: Simd, const C: usize>(simd: S, work: &mut Work, mesh: &Mesh, a: View, out: &mut ViewMut) {
     let (rect, read, lanes) = (out.rect(), mesh.footprint(out.rect()), Floats::<S>::LEN);
-    let (width, columns, skip) = (rect.width(), read.width(), (read.x0 - a.rect.x0) as usize);
+    // Starting on a vector of the input keeps the loads aligned.
+    let first = read.x0 - (read.x0 - a.rect.x0) % lanes as i32;
+    let (width, columns) = (rect.width(), (read.x1 - first) as usize);
     let [shifts, crossings, l0, l1, l2, l3] = work.rows(width.max(columns) + 2 * (CELL + MARGIN));
     let mut lines = [l0, l1, l2, l3];
     for y in rect.y0..rect.y1 {
-        let crossings = displacements(mesh, 1, y, read.x0, columns, crossings);
-        let (mut x, mut rows, mut held) = (0, [[&[][..]; TAPS]; C], f32::MAX);
-        while x < columns {
-            let (whole, count, weights) = taps(simd, crossings, x);
-            if whole != held {
-                for (c, k) in (0..C).flat_map(|c| (0..TAPS).map(move |k| (c, k))) {
-                    rows[c][k] = &a.onward(c, y + whole as i32 + k as i32 - 2)[skip..];
-                }
-                held = whole;
-            }
+        let crossings = displacements(mesh, 1, y, first, columns, crossings);
+        let (mut rows, mut held) = ([&[][..]; TAPS], i32::MAX);
+        for x in (0..columns).step_by(lanes) {
+            let sums = resampled::<S, C>(
+                simd,
+                &crossings[x..x + lanes],
+                #[inline(always)]
+                |whole, weights| {
+                    if whole != std::mem::replace(&mut held, whole) {
+                        let len = (C - 1) * a.stride() + columns + lanes;
+                        for (k, row) in (-2..).zip(&mut rows) {
+                            *row = &a.onward(0, first, y + whole + k)[..len];
+                        }
+                    }
+                    filtered::<S, C>(
+                        weights,
+                        #[inline(always)]
+                        |c, k| load(simd, rows[k], c * a.stride() + x),
+                    )
+                },
+            );
             for c in 0..C {
-                let mut sum = load(simd, rows[c][0], x) * weights[0];
-                for k in 1..TAPS {
-                    sum = load(simd, rows[c][k], x).mul_add(weights[k], sum);
-                }
-                sum.store_slice(&mut lines[c][MARGIN + x..][..lanes]);
+                sums[c].store_slice(&mut lines[c][MARGIN + x..][..lanes]);
             }
-            x += count;
         }
         for line in lines.iter_mut().take(C) {
             let (first, last) = (line[MARGIN], line[MARGIN + columns - 1]);
@@ -60,49 +70,85 @@ fn warp_rows<S: Simd, const C: usize>(simd: S, work: &mut Work, mesh: &Mesh, a: 
             line[MARGIN + columns..][..MARGIN].fill(last);
         }
 
-        let (shifts, targets, mut x) = (displacements(mesh, 0, y, rect.x0, width, shifts), out.rows::<C>(0, y), 0);
-        while x < width {
-            let (whole, count, weights) = taps(simd, shifts, x);
-            // A vector that lies wholly beyond an end of the line reads the margin there, wherever it is.
-            let left =
-                (rect.x0 - read.x0 + x as i32 + whole as i32 - 2 + MARGIN as i32).clamp(0, (MARGIN + columns) as i32);
+        let (shifts, targets) = (displacements(mesh, 0, y, rect.x0, width, shifts), out.rows::<C>(0, y));
+        for x in (0..width).step_by(lanes) {
+            let sums = resampled::<S, C>(
+                simd,
+                &shifts[x..x + lanes],
+                #[inline(always)]
+                |whole, weights| {
+                    // A vector that lies wholly beyond an end of the line reads the margin there, wherever it is.
+                    let left = (rect.x0 - first + x as i32 + whole - 2 + MARGIN as i32).max(0) as usize;
+                    let left = left.min(MARGIN + columns);
+                    filtered::<S, C>(
+                        weights,
+                        #[inline(always)]
+                        |c, k| load(simd, &lines[c][left..left + lanes + TAPS - 1], k),
+                    )
+                },
+            );
             for c in 0..C {
-                let line = &lines[c][left as usize..][..lanes + TAPS - 1];
-                let mut sum = Floats::<S>::from_slice(simd, &line[..lanes]) * weights[0];
-                for k in 1..TAPS {
-                    sum = Floats::<S>::from_slice(simd, &line[k..k + lanes]).mul_add(weights[k], sum);
-                }
-                match targets[c].get_mut(x..x + lanes) {
-                    Some(target) => sum.store_slice(target),
-                    None => targets[c][x..].copy_from_slice(&sum.as_slice()[..width - x]),
-                }
+                store::<S>(sums[c], targets[c], x);
             }
-            x += count;
         }
 
         if C.is_multiple_of(2) {
-            cover(mesh.frame(), [rect.x0, y], &shifts[..width], (read.x0, &crossings[..columns]), targets[C - 1]);
+            cover(mesh.frame(), [rect.x0, y], &shifts[..width], (first, &crossings[..columns]), targets[C - 1]);
         }
     }
 }
 
-/// For the vector of displacements at `x`: the first one's whole part, how many from the first on share it, and the
-/// taps' weights. All lanes are filtered with that offset, and the next vector starts where it no longer holds.
+/// The values at a vector of `displacements`. `filter` takes a whole offset and the taps' weights, and is called once
+/// for each offset that the lanes have: nearly always one.
 #[inline(always)]
-fn taps<S: Simd>(simd: S, displacements: &[f32], x: usize) -> (f32, usize, [Floats<S>; TAPS]) {
-    let (d, whole) = (Floats::<S>::from_slice(simd, &displacements[x..x + Floats::<S>::LEN]), displacements[x].floor());
-    // Going no further than the next multiple of the vector's length keeps most loads and stores aligned.
-    let count = (d.floor().simd_eq(whole).to_bitmask().trailing_ones() as usize)
-        .clamp(1, Floats::<S>::LEN - x % Floats::<S>::LEN);
-    let (f, one) = (d - whole, Floats::<S>::splat(simd, 1.0));
-    let (t, bump) = (f - 0.5, f * (one - f));
-    let mut weights = [f; TAPS];
-    for (k, [c0, c1, c2, c3]) in CUBICS.into_iter().enumerate() {
-        let (even, odd) = ((t * t).mul_add(c2, c0), t * (t * t).mul_add(c3, c1));
-        (weights[k], weights[TAPS - 1 - k]) = (bump * (even + odd), bump * (even - odd));
+fn resampled<S: Simd, const C: usize>(
+    simd: S,
+    displacements: &[f32],
+    mut filter: impl FnMut(i32, &[Floats<S>; TAPS]) -> [Floats<S>; C],
+) -> [Floats<S>; C] {
+    let d = load(simd, displacements, 0);
+    let (floors, wholes) = (d.floor(), d.floor().to_int::<S::i32s>());
+    let weights = weights::<S>(d - floors - 0.5);
+    let (mut sums, mut left) = (filter(wholes[0], &weights), wholes.simd_ne(wholes[0]).to_bitmask());
+    while left != 0 {
+        let whole = wholes[left.trailing_zeros() as usize];
+        let (others, these) = (filter(whole, &weights), wholes.simd_eq(whole));
+        for c in 0..C {
+            sums[c] = these.select(others[c], sums[c]);
+        }
+        left &= !these.to_bitmask();
     }
-    (weights[2], weights[3]) = (weights[2] + (one - f), weights[3] + f);
-    (whole, count, weights)
+    sums
+}
+
+/// The taps' weights, `t` past the middle between two samples.
+#[inline(always)]
+fn weights<S: Simd>(t: Floats<S>) -> [Floats<S>; TAPS] {
+    let (square, mut weights) = (t * t, [t; TAPS]);
+    let bump = -square + 0.25;
+    for (k, [c0, c1, c2, c3]) in CUBICS.into_iter().enumerate() {
+        let (even, odd) = (square.mul_add(c2, c0), square.mul_add(c3, c1));
+        let (even, odd) =
+            if k == 2 { (bump.mul_add(even, 0.5), bump.mul_add(odd, -1.0)) } else { (bump * even, bump * odd) };
+        (weights[k], weights[TAPS - 1 - k]) = (t.mul_add(odd, even), (-t).mul_add(odd, even));
+    }
+    weights
+}
+
+/// For each channel, the weighted sum of `tap(channel, k)`.
+#[inline(always)]
+fn filtered<S: Simd, const C: usize>(
+    weights: &[Floats<S>; TAPS],
+    tap: impl Fn(usize, usize) -> Floats<S>,
+) -> [Floats<S>; C] {
+    let mut sums = [weights[0]; C];
+    for (c, sum) in sums.iter_mut().enumerate() {
+        *sum *= tap(c, 0);
+        for (k, &weight) in weights.iter().enumerate().skip(1) {
+            *sum = tap(c, k).mul_add(weight, *sum);
+        }
+    }
+    sums
 }
 
 /// Holds a row's coverage to 0 to 1, and fades it out over the pixel beyond the frame. `crossings` start at a column.
@@ -120,10 +166,10 @@ fn cover(frame: Size, [x0, y]: [i32; 2], shifts: &[f32], (first, crossings): (i3
     }
 }
 
-/// Channel `c` of the mesh along row `y`, for `len` columns from `x0`; arbitrary values follow.
+/// Channel `c` of the mesh along row `y`, for `len` columns from `x0`. The last repeats for a vector more.
 #[inline(always)]
 fn displacements<'a>(mesh: &Mesh, c: usize, y: i32, x0: i32, len: usize, room: &'a mut [f32]) -> &'a [f32] {
-    let (nodes, skip) = (mesh.nodes(), x0 as usize % CELL);
+    let (nodes, skip) = (mesh.nodes().view(), x0 as usize % CELL);
     let (above, below) = (nodes.row(c, y >> Mesh::SHIFT), nodes.row(c, (y >> Mesh::SHIFT) + 1));
     let node = |i: usize| above[i] + (y as usize % CELL) as f32 / CELL as f32 * (below[i] - above[i]);
     let cells = room.as_chunks_mut::<CELL>().0.iter_mut().take((skip + len).div_ceil(CELL));
@@ -131,5 +177,7 @@ fn displacements<'a>(mesh: &Mesh, c: usize, y: i32, x0: i32, len: usize, room: &
         let (left, rise) = (node(i), node(i + 1) - node(i));
         cell.iter_mut().enumerate().for_each(|(k, d)| *d = left + k as f32 / CELL as f32 * rise);
     }
+    let last = room[skip + len - 1];
+    room[skip + len..][..MOST_LANES].fill(last);
     &room[skip..]
 }

@@ -16,6 +16,11 @@ const SMALLEST_FOR_GPU: usize = 2 << 20;
 /// At most this many JPEGs are on the GPU at once, which keeps it busy; other threads decode on the CPU meanwhile.
 const JPEGS_AT_ONCE: usize = 8;
 
+/// The decoders' staging buffers are outside the plan of memory, so a smaller budget than this rules them out.
+const BUDGET_FOR_GPU: usize = 2 << 30;
+/// A probed frame is kept if it takes at most this share of the budget. There are at most eight.
+const KEPT_SHARE: usize = 64;
+
 /// A frame that is ready to be aligned or merged.
 pub(crate) struct Loaded {
     pub frame: Arc<Frame>,
@@ -25,12 +30,11 @@ pub(crate) struct Loaded {
 }
 
 impl Job {
-    /// Spares a probed frame its second decoding, if it is among the first to be merged or the host has little else to
-    /// hold. A RAW frame must be decoded again, with the stack's development.
+    /// Spares a probed frame its second decoding, if there is room. A RAW frame must be decoded again, with the stack's
+    /// development.
     pub(super) fn keep_for_stream(&self, index: usize, decoded: Decoded) {
-        let soon = (0..2).contains(&index.wrapping_sub(self.items.len() / 2))
-            || self.try_gpu && self.compute.gpu_now().is_some();
-        if soon && self.is_roomy() && !self.unsettled && decoded.metadata.development.is_none() {
+        let small = decoded.frame.bytes.len() <= self.budget / KEPT_SHARE;
+        if small && self.is_roomy() && !self.unsettled && decoded.metadata.development.is_none() {
             self.kept.lock().unwrap_or_else(PoisonError::into_inner).insert(index, decoded);
         }
     }
@@ -42,13 +46,12 @@ impl Job {
             return Ok(decoded);
         }
         let gpu = self.compute.gpu_now().filter(|gpu| {
-            self.try_gpu && !gpu.adapter().software && self.options.memory.is_none() && self.budget >= 2 << 30
+            self.try_gpu && !gpu.adapter().software && self.options.memory.is_none() && self.budget >= BUDGET_FOR_GPU
         });
         let fault = OnceLock::new();
         let accelerator = |scan: &Scan, planes: &mut [u8]| {
             let Some(gpu) = gpu.filter(|_| scan.size.area() >= SMALLEST_FOR_GPU) else { return false };
             let decoded = self.configured(gpu).decode_jpeg(scan, planes, JPEGS_AT_ONCE);
-
             decoded.map_err(|found| fault.set(found)).unwrap_or(false)
         };
         let reading = Reading {
@@ -118,10 +121,11 @@ impl Job {
             warnings.push(format!("{error}; it is stacked all the same"));
         }
         self.prepare(index, &mut frame, setup.reduction, &setup.blemishes)?;
-        let scale = 1.0 / setup.reduction as f64;
+
+        let (scale, offset) = Survey::zoom(setup.reduction);
         Ok(Loaded {
             frame: Arc::new(frame),
-            stored_to_frame: stored_to_frame.then(Transform::zoom(scale, (scale - 1.0) / 2.0)),
+            stored_to_frame: stored_to_frame.then(Transform::zoom(scale, offset)),
             warnings,
         })
     }

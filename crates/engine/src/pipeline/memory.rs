@@ -64,7 +64,8 @@ impl Job {
         let wanted = if on_gpu {
             threads + if self.options.vram.is_some() { SPILLING_AHEAD } else { 4 }
         } else {
-            workers + usize::from(threads > 2) - usize::from(threads == 1)
+            // Frames are merged two at a time, and the next two must be ready then.
+            if threads == 1 { 0 } else { workers + 1 }
         };
         Pace { workers, ahead: wanted.min((self.budget / FLIGHT_SHARE / self.frame_bytes(setup)).saturating_sub(1)) }
     }

@@ -132,12 +132,8 @@ impl Placed {
             job.timings
                 .time("occlusion", || occlusion::find(witnesses, setup.survey, setup.transfer, options.near_first()))
         };
-        // While a GPU finishes, the cores are free to search; but only if memory is not short.
-        let (beside, after) = if first.as_ref().is_some_and(Pass::on_gpu) && job.is_roomy() {
-            (witnesses, Vec::new())
-        } else {
-            (Vec::new(), witnesses)
-        };
+        // The search keeps few cores busy, so it runs while the picture is finished, if memory is not short.
+        let (beside, after) = if job.is_roomy() { (witnesses, Vec::new()) } else { (Vec::new(), witnesses) };
         let (on_gpu, found) = std::thread::scope(|scope| {
             let searching = (!beside.is_empty()).then(|| scope.spawn(|| search(beside)));
             (

@@ -1,6 +1,6 @@
 //! Trials of the basic operations.
 
-use florastack_core::op::Scaled;
+use florastack_core::op::{Contrast, Scaled};
 use florastack_core::{Flow, Layout, Mosaic, Op, Planes, Pose, SampleType, Shot, Size, Tone, Transfer, Transform};
 
 use super::Trial;
@@ -71,12 +71,11 @@ pub(super) fn warp(inputs: &mut Inputs) -> Trial {
 }
 
 pub(super) fn blur(inputs: &mut Inputs) -> Trial {
-    let (plane, sigma, colours) =
-        (inputs.plane(0, inputs.channels()), inputs.choose(&[2.0, 3.2, 0.0, 0.7, 1.5]), inputs.colours());
-    let result = if inputs.choose(&[true, false, false]) {
-        inputs.recipe.energy(plane, colours, sigma)
-    } else {
-        inputs.recipe.blur(plane, sigma)
+    let (plane, sigma) = (inputs.plane(0, inputs.channels()), inputs.choose(&[2.0, 3.2, 0.0, 0.7, 1.5]));
+    let base = inputs.choose(&[Some(0), Some(1), None]).map(|level| inputs.plane(level, inputs.channels()));
+    let result = match base {
+        Some(base) => inputs.recipe.blur_onto(plane, sigma, 1.0, base),
+        None => inputs.recipe.blur(plane, sigma),
     };
     inputs.once(result, None)
 }
@@ -97,4 +96,10 @@ pub(super) fn up(inputs: &mut Inputs) -> Trial {
     let channels = inputs.channels();
     let planes = [inputs.plane(0, channels + inputs.variant % 3), inputs.plane(1, channels + inputs.variant % 2)];
     inputs.step(Op::Up(Scaled { scale: inputs.choose(&[-1.0, 1.0]) }), &planes, channels)
+}
+
+pub(super) fn contrast(inputs: &mut Inputs) -> Trial {
+    let (colours, channels) = (inputs.colours(), inputs.channels());
+    let planes = [inputs.plane(0, channels + inputs.variant % 3), inputs.plane(1, channels)];
+    inputs.step(Op::Contrast(Contrast { colours: colours as u32 }), &planes[..inputs.choose(&[2, 1, 2, 2, 1])], 1)
 }

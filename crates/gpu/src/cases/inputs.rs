@@ -53,7 +53,9 @@ impl Inputs {
     /// A given plane at a pyramid level, with a range for each channel.
     pub fn plane_of(&mut self, level: u32, ranges: &[[f32; 2]]) -> PlaneId {
         let planes = Planes::from_fn(self.size.reduced(1 << level), ranges.len(), |c, _, _| self.between(ranges[c]));
-        self.recipe.given(planes)
+        let id = self.recipe.given(planes);
+        self.recipe.planes[id].level = level;
+        id
     }
 
     pub fn plane(&mut self, level: u32, channels: usize) -> PlaneId {

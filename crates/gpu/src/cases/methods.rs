@@ -1,6 +1,6 @@
 //! Trials of the operations of the methods and of the alignment.
 
-use florastack_core::op::{Blend, PATCH_LEVEL, PATCH_SUMS, Range, Shrink, Unveil, Weigh};
+use florastack_core::op::{Blend, Contrast, PATCH_LEVEL, PATCH_SUMS, Range, Shrink, Unveil};
 use florastack_core::{Op, Planes};
 
 use super::Trial;
@@ -9,24 +9,25 @@ use super::inputs::{Inputs, WIDE};
 const NOISE: [f32; 4] = [0.004, 0.02, 0.005, 0.03];
 const UNIT: [f32; 2] = [0.0, 1.0];
 
-pub(super) fn weigh(inputs: &mut Inputs) -> Trial {
-    let (colours, coarser, power) = (inputs.colours(), inputs.choose(&[1, 0, 1]), inputs.choose(&[6, 8, 3, 4, 1]));
-    let energies = inputs.choose(&[[0.0, 1e-2], [0.0, 1.5]]);
-    let mut planes = vec![inputs.plane_of(0, &[energies]), inputs.plane(coarser, inputs.channels())];
-    if inputs.channels() > colours {
-        planes.push(inputs.plane_of(0, &vec![UNIT; colours + 1]));
-    }
-    inputs.step(Op::Weigh(Weigh { noise: NOISE, glare: 2.0, power, colours: colours as u32, coarser }), &planes, 1)
-}
-
 pub(super) fn blend(inputs: &mut Inputs) -> Trial {
-    let (colours, frame) = (inputs.colours(), inputs.recipe.frame(inputs.choose(&[3, 2, 1, 4])));
+    let (colours, frame) = (inputs.colours(), inputs.recipe.frame(inputs.channels()));
     let gate = inputs.choose(&[Blend::GATE_OPEN, Blend::GATE_BEFORE, Blend::GATE_AT]);
-    // A square is exact enough, and gives each frame weights of its own.
-    let weight = (gate != Blend::GATE_AT && inputs.variant != 3).then(|| inputs.recipe.energy(frame, 1, 0.0));
+    let coarser = inputs.choose(&[true, false, true, true, false]).then(|| inputs.plane(1, inputs.channels()));
     let guide = (gate != Blend::GATE_OPEN).then(|| inputs.plane_of(1, &[[0.6, 2.4]]));
-    let op = Op::Blend(Blend { colours: colours as u32, gate, guide_scale: 0.5, width: inputs.choose(&[1.0, -1.0]) });
-    let accumulator = inputs.recipe.step_with(op, [Some(frame), weight, guide], 0, colours + inputs.choose(&[3, 2]));
+    // A square is exact enough, and gives each frame weights of its own. Some pass the greatest energy.
+    let contrast = Op::Contrast(Contrast { colours: 1 });
+    let energy = (gate != Blend::GATE_AT && inputs.variant != 3).then(|| inputs.recipe.step(contrast, &[frame], 0, 1));
+    let op = Op::Blend(Blend {
+        noise: NOISE.map(|deviation| 20.0 * deviation),
+        glare: 2.0,
+        squarings: inputs.choose(&[3, 2, 1, 0, 3]),
+        colours: colours as u32,
+        gate,
+        guide_scale: 0.5,
+        width: inputs.choose(&[1.0, -1.0]),
+    });
+    let channels = colours + inputs.choose(&[3, 2]);
+    let accumulator = inputs.recipe.step_with(op, [Some(frame), coarser, guide, energy], 0, channels);
     inputs.stack(accumulator)
 }
 

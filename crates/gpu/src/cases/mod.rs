@@ -56,19 +56,20 @@ pub const CASES: &[Case] = &[
     // A displacement of up to 64 pixels takes 4 roundings of 4e-6 along each axis, and the picture's slope is up to 3
     // a pixel. The 12 products of the filter add a hundredth of that.
     case!("warp", 1e-4, basic::warp),
-    // Two sums of 17 products, on squares up to 3 at the most: 40 roundings a side.
+    // Two sums of 17 products, and the 14 roundings of `up`, on values below 2: 54 a side.
     case!("blur", 8e-6, basic::blur),
     // Six passes of up to 15 products each, whose errors pass through the later ones undiminished at worst.
     case!("box_blur", 2e-5, basic::box_blur),
     // Weights are exact and total 1; each side has 14 roundings of values below 2.
     case!("down", 4e-6, basic::down),
     case!("up", 4e-6, basic::up),
-    // The base takes 12 roundings, one a division that WGSL allows 2.5 of, and the eighth power multiplies them by 8.
-    // Weights span 60 decades, so the trial keeps most above 1, where errors are relative.
-    case!("weigh", 2e-5, methods::weigh),
-    // Each of 4 frames adds 8 roundings of a value up to 4; a share on the very edge of negligible, 1e-6, may be
-    // skipped by one side alone. A guide's position, up to 64, is good to 4e-6, and the guide's slope is below 2; the
-    // gate that follows may move a share by all of that.
+    // A difference of up to 2 is good to 14 roundings of 2 a side, and its square's slope is at most 2 below 1 and
+    // twice the square above; the mean adds 5.
+    case!("contrast", 8e-6, basic::contrast),
+    // A weight's base takes 16 roundings, one a division that WGSL allows 2.5 of, and the eighth power multiplies them
+    // by 8: 1.5e-5 between the sides, and at most half of that in a share. Each of 4 frames adds 22 roundings of a value
+    // up to 4; a share on the very edge of negligible, 1e-6, may be skipped by one side alone. A guide's position, up to
+    // 64, is good to 4e-6, and the guide's slope is below 2; the gate that follows may move a share by all of that.
     case!("blend", 6e-5, methods::blend),
     // The frames hold multiples of 1/8192, so every step is exact.
     case!("range", 0.0, methods::range),

@@ -6,6 +6,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use florastack_core::Fault;
+use florastack_core::op::INPUTS;
 use transfer::Stage;
 use wgpu::{Buffer, BufferUsages, MapMode, SubmissionIndex};
 
@@ -43,7 +44,7 @@ pub(crate) struct Stream {
     /// The dispatches that signed, and the JPEG blocks that were written.
     ledger: Buffer,
     dispatched: u32,
-    bindings: HashMap<[Buffer; 4], wgpu::BindGroup>,
+    bindings: HashMap<[Buffer; INPUTS + 1], wgpu::BindGroup>,
     /// Not yet submitted: their uniforms, and their pixels.
     pending: (Vec<Dispatch>, Vec<u8>, usize),
     timings: Option<Timings>,
@@ -96,13 +97,13 @@ impl Stream {
         kernel: &str,
         job: Job,
         parameters: &[u8],
-        inputs: [Option<&Buffer>; 3],
+        inputs: [Option<&Buffer>; INPUTS],
         out: &Buffer,
     ) -> Result<(), Fault> {
         let context = Arc::clone(&self.context);
         let (kernel, pipeline) = context.kernel(kernel)?;
-        let [a, b, c] = inputs.map(|input| input.unwrap_or(&self.placeholder).clone());
-        let bindings = self.bind([a, b, c, out.clone()]);
+        let [a, b, c, d] = inputs.map(|input| input.unwrap_or(&self.placeholder).clone());
+        let bindings = self.bind([a, b, c, d, out.clone()]);
         let [x0, y0, x1, y1] = job.region;
         let band = (MOST_PIXELS / (x1 - x0) as usize).next_multiple_of(kernel.tile[1] as usize).max(1);
         for top in (y0..y1).step_by(band) {
@@ -217,7 +218,7 @@ impl Stream {
         self.context.fault().map_or(Ok(submission), Err)
     }
 
-    fn bind(&mut self, buffers: [Buffer; 4]) -> wgpu::BindGroup {
+    fn bind(&mut self, buffers: [Buffer; INPUTS + 1]) -> wgpu::BindGroup {
         let bindings = self.bindings.entry(buffers).or_insert_with_key(|buffers| {
             let uniform = |bytes: usize| {
                 let size = wgpu::BufferSize::new(bytes as u64);

@@ -67,7 +67,7 @@ impl Witness {
             for ((row, codes), curve) in rows.zip(curves.iter().cycle()) {
                 let sample = |code: u16| self.transfer.sample_from_working(f32::from(code) * (Self::RANGE / 65535.0));
                 row.iter_mut().zip(codes).for_each(|(v, &code)| *v = sample(code));
-                curve.apply(row);
+                curve.apply(chosen().1, row);
             }
         });
         planes.warped(&self.pose, canvas)

@@ -7,41 +7,47 @@ mod shrink;
 #[cfg(test)]
 mod tests;
 mod unveil;
-mod weigh;
 
 pub(crate) use blend::blend;
 pub(crate) use clamp::clamp;
 pub(crate) use range::range;
 pub(crate) use shrink::shrink;
 pub(crate) use unveil::unveil;
-pub(crate) use weigh::weigh;
 
-use florastack_core::ops::guide_position;
-use florastack_core::simd::write_pairs;
+use florastack_core::ops::{guide_position, interleaved, whole_vectors};
+use florastack_core::simd::Simd;
 use florastack_core::{Rect, View};
 
-/// `f` of the mean of the first `colours` channels of `picture`, which is `coarser` levels up, along row `y` of `rect`.
+/// `f` of the mean of the first `colours` channels of `picture`, which is `coarser` levels up, along row `y` of `rect`
+/// and on to a whole vector.
 #[inline(always)]
-fn of_brightness<'a>(
-    picture: View,
+fn of_brightness<'a, S: Simd>(
+    simd: S,
+    (picture, coarser): (View, u32),
     colours: usize,
-    coarser: u32,
     rect: Rect,
     y: i32,
     [line, doubled]: [&'a mut [f32]; 2],
     f: impl Fn(f32) -> f32,
 ) -> &'a [f32] {
-    let within = Rect { x0: rect.x0 >> coarser, x1: ((rect.x1 - 1) >> coarser) + 1, ..rect };
-    let row = |c: usize| picture.span(c.min(colours - 1), y >> coarser, within);
-    let line = &mut line[..within.width()];
-    for (v, ((r, g), b)) in line.iter_mut().zip(row(0).iter().zip(row(1)).zip(row(2))) {
+    let (x0, x1) = (rect.x0 >> coarser, ((rect.x1 - 1) >> coarser) + 1);
+    let row = |c: usize| picture.onward(c.min(colours - 1), x0, y >> coarser);
+    let len = whole_vectors((x1 - x0) as usize);
+    for (v, ((r, g), b)) in line[..len].iter_mut().zip(row(0).iter().zip(row(1)).zip(row(2))) {
         *v = f((r + g + b) * (1.0 / 3.0));
     }
     if coarser == 0 {
         return line;
     }
-    write_pairs(doubled, line.iter().map(|&v| [v; 2]));
-    &doubled[(rect.x0 & 1) as usize..][..rect.width()]
+    interleaved(
+        simd,
+        line,
+        len,
+        doubled,
+        #[inline(always)]
+        |[v, ..]| (v, v),
+    );
+    &doubled[(rect.x0 & 1) as usize..]
 }
 
 /// Channel `c` of a guide along canvas row `y`, from column `x0` on.

@@ -1,39 +1,54 @@
 use florastack_core::op::Range;
-use florastack_core::simd::{Work, greater, lesser};
-use florastack_core::{Shot, View, ViewMut, vectorised};
+use florastack_core::simd::{Floats, Select, Simd, SimdBase, SimdFloat, Work, dispatch};
+use florastack_core::{Shot, View, ViewMut};
 
 /// The least code above the greatest: no frame has been seen.
 const EMPTY: f32 = (Range::CODES - 1.0) * Range::CODES;
 
 /// The codes of the least and the greatest value.
 #[inline(always)]
-pub(super) fn unpack(packed: f32) -> (f32, f32) {
+pub(super) fn unpack<S: Simd>(packed: Floats<S>) -> (Floats<S>, Floats<S>) {
     let least = (packed * (1.0 / Range::CODES)).floor();
-    (least, packed - least * Range::CODES)
+    (least, least.mul_add(-Range::CODES, packed))
 }
 
 /// See [`Range`].
 pub(crate) fn range(work: &mut Work, op: Range, shot: &Shot, a: View, out: &mut ViewMut) {
+    dispatch!(work.level, simd => range_rows(simd, work, op, shot, a, out));
+}
+
+#[inline(always)]
+fn range_rows<S: Simd>(simd: S, work: &mut Work, op: Range, shot: &Shot, a: View, out: &mut ViewMut) {
     let (rect, colours) = (out.rect(), op.colours as usize);
-    vectorised!(work.level, {
-        let [whole] = work.rows(rect.width());
-        whole.fill(1.0);
-        for y in rect.y0..rect.y1 {
-            if shot.first {
-                (0..out.channels()).for_each(|c| out.row(c, y).fill(if c < colours { EMPTY } else { 0.0 }));
-            }
-            let coverage = if out.channels() > colours { a.span(colours, y, rect) } else { &*whole };
-            for c in 0..colours {
-                for (packed, (v, &covered)) in out.row(c, y).iter_mut().zip(a.span(c, y, rect).iter().zip(coverage)) {
-                    let (least, most) = unpack(*packed);
-                    let code = lesser(greater((v + 0.5) * Range::STEPS, 0.0), Range::CODES - 1.0);
-                    let widened = lesser(least, code.floor()) * Range::CODES + greater(most, code.ceil());
-                    *packed = if covered > 0.0 { widened } else { *packed };
-                }
-            }
-            if out.channels() > colours {
-                out.row(colours, y).iter_mut().zip(coverage).for_each(|(most, &v)| *most = greater(*most, v));
-            }
+    let [whole] = work.rows(rect.width());
+    whole.fill(1.0);
+    for y in rect.y0..rect.y1 {
+        if shot.first {
+            (0..out.channels()).for_each(|c| out.row(c, y).fill(if c < colours { EMPTY } else { 0.0 }));
         }
-    });
+        let coverage = if out.channels() > colours { a.onward(colours, rect.x0, y) } else { &*whole };
+        for c in 0..colours {
+            out.update(
+                simd,
+                (c, y),
+                [a.onward(c, rect.x0, y), coverage],
+                #[inline(always)]
+                |_, packed, [v, covered]| {
+                    let (least, most) = unpack::<S>(packed);
+                    let code = v.mul_add(Range::STEPS, 0.5 * Range::STEPS).max(0.0).min(Range::CODES - 1.0);
+                    let widened = least.min(code.floor()).mul_add(Range::CODES, most.max(code.ceil()));
+                    covered.simd_gt(0.0).select(widened, packed)
+                },
+            );
+        }
+        if out.channels() > colours {
+            out.update(
+                simd,
+                (colours, y),
+                [coverage],
+                #[inline(always)]
+                |_, most, [v]| most.max(v),
+            );
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! The accumulating operations against a few lines of naive `f64`.
 
-use florastack_core::op::{Blend, Range, Weigh};
+use florastack_core::op::{Blend, Range};
 use florastack_core::simd::{Work, levels};
 use florastack_core::{Planes, Pose, Shot, Size, View};
 
@@ -20,21 +20,21 @@ fn shot(index: usize) -> Shot {
 
 #[test]
 fn blending_gives_the_weighted_mean_of_powers() {
-    let weigh_op = Weigh { noise: [0.1, 0.0, 0.0, 1.0], glare: 0.0, power: 6, colours: 1, coarser: 0 };
+    let op = Blend { noise: [0.1, 0.0, 0.0, 1.0], glare: 3.0, squarings: 3, colours: 1, ..Blend::default() };
     for (name, level) in levels() {
-        let (mut work, mut weight) = (Work::new(level), Planes::new(SIZE.rect(), 1));
-        let mut mean = Planes::from_fn(SIZE, 4, |_, _, _| f32::NAN);
+        let (mut work, mut mean) = (Work::new(level), Planes::from_fn(SIZE, 4, |_, _, _| f32::NAN));
+        let coarser = |i: usize| Planes::from_fn(SIZE.reduced(2), 1, |_, _, _| i as f32 / 8.0);
         for i in 0..5 {
-            let (picture, energy) = (noise(i, 1), noise(i + 9, 1).map(|v| v / 2.0));
-            weigh(&mut work, weigh_op, [energy.view(), picture.view(), View::default()], &mut weight.view_mut());
-            let inputs = [picture.view(), weight.view(), View::default()];
-            blend(&mut work, Blend { colours: 1, ..Blend::default() }, &shot(i), inputs, &mut mean.view_mut());
+            let (picture, coarser, energy) = (noise(i, 1), coarser(i), noise(i + 9, 1).map(|v| v / 2.0));
+            let inputs = [picture.view(), coarser.view(), View::default(), energy.view()];
+            blend(&mut work, op, &shot(i), inputs, &mut mean.view_mut());
         }
         for x in 0..SIZE.width as i32 {
-            let weight = |i: usize| (f64::from(noise(i + 9, 1).view().at(0, x, 1)) / 2.0 + 0.01).powi(6);
+            let energy = |i: usize| f64::from(noise(i + 9, 1).view().at(0, x, 1)) / 2.0 + 0.01;
+            let weight = |i: usize| (energy(i) / (1.0 + 3.0 * i as f64 / 8.0)).powi(8);
             let total: f64 = (0..5).map(weight).sum();
             let weighted = |f: &dyn Fn(usize) -> f64| (0..5).map(|i| weight(i) / total * f(i)).sum::<f64>();
-            let value = weighted(&|i| noise(i, 1).view().at(0, x, 1).into());
+            let value = weighted(&|i| f64::from(noise(i, 1).view().at(0, x, 1)) - i as f64 / 8.0);
             for (c, want) in [(0, value), (2, weighted(&|i| weight(i) / total)), (3, weighted(&|i| i as f64))] {
                 // Four shares below 1e-6 may be passed over, each on an index of up to 4.
                 assert!((f64::from(mean.view().at(c, x, 1)) - want).abs() < 2e-5, "{name}, channel {c}");

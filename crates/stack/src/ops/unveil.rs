@@ -1,11 +1,11 @@
-use florastack_core::op::Unveil;
+use florastack_core::op::{INPUTS, Unveil};
 use florastack_core::simd::{Work, smoothstep};
 use florastack_core::{View, ViewMut};
 
 use super::guide_row;
 
 /// See [`Unveil`].
-pub(crate) fn unveil(work: &mut Work, op: Unveil, [near, far, guide]: [View; 3], out: &mut ViewMut) {
+pub(crate) fn unveil(work: &mut Work, op: Unveil, [near, far, guide, _]: [View; INPUTS], out: &mut ViewMut) {
     let (rect, colours) = (out.rect(), (guide.channels - Unveil::COLOURS) / 2);
     let mut rows = work.rows::<{ Unveil::COLOURS + 6 }>(rect.width());
     for y in rect.y0..rect.y1 {
