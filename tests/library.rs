@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use florastack::{Compute, ErrorKind, FrameSource, Frames, Image, Monitor, Options, SampleType, Stage};
+use florastack::{Compute, ErrorKind, FrameSource, Frames, Image, Monitor, Options, SampleType, SharedImage, Stage};
 
 use crate::common::*;
 
@@ -13,8 +13,8 @@ impl FrameSource for Camera {
         self.0.len()
     }
 
-    fn frame(&self, index: usize) -> Result<Image, Box<dyn std::error::Error + Send + Sync>> {
-        if self.1 == Some(index) { Err("the cable fell out".into()) } else { Ok(self.0[index].clone()) }
+    fn frame(&self, index: usize) -> Result<SharedImage, Box<dyn std::error::Error + Send + Sync>> {
+        if self.1 == Some(index) { Err("the cable fell out".into()) } else { Ok(self.0[index].clone().into()) }
     }
 }
 
@@ -31,6 +31,27 @@ fn every_source_gives_the_same_picture() {
     }
     let error = Compute::CPU.stack(Frames::from_source(Camera(shots, Some(3))), &Options::default()).unwrap_err();
     assert_eq!((error.kind(), error.to_string().as_str()), (ErrorKind::Unreadable, "frame 4: the cable fell out"));
+}
+
+/// Bytes that start at an odd address, as a packet's payload may.
+struct Packet(Vec<u8>);
+
+impl AsRef<[u8]> for Packet {
+    fn as_ref(&self) -> &[u8] {
+        &self.0[1..]
+    }
+}
+
+#[test]
+fn frames_are_read_in_the_callers_own_buffers() {
+    let shots = Vec::from_iter(frames(&slope(3).render()).iter().map(|shot| shot.converted(SampleType::F32)));
+    let shared = |shot: &Image, width| {
+        let packet = Packet([&[0], shot.as_bytes()].concat());
+        SharedImage::new(width, shot.height(), SampleType::F32, packet).map(|new| new.with_transfer(shot.transfer()))
+    };
+    let packets = Vec::from_iter(shots.iter().map(|shot| shared(shot, shot.width()).unwrap()));
+    assert!(shared(&shots[0], shots[0].width() + 1).is_err());
+    assert!(Compute::CPU.stack(packets, &Options::default()).unwrap().image() == stacked(shots, &[]).image());
 }
 
 #[test]

@@ -63,7 +63,7 @@ pub fn conformance(json: bool) -> Result<(), Failure> {
         .iter()
         .filter(|outcome| matches!(outcome.verdict, Verdict::Mismatch | Verdict::Error))
         .count();
-    if failed == 0 {
+    if conformance.passed() {
         Ok(())
     } else {
         Err(Failure::Other(format!("{failed} of {} cases failed", conformance.outcomes.len())))

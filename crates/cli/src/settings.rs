@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use florastack::{Alignment, Compute, Method, Options, Outputs};
+use florastack::{Alignment, Compute, Method, Options, Outputs, Slabs};
 
 use crate::Failure;
 
@@ -30,7 +30,7 @@ pub struct Extras {
     aligned_frames: Option<PathBuf>,
     /// Also stack each SIZE frames, sharing OVERLAP with the next, beside the result
     #[arg(long, value_name = "SIZE:OVERLAP", value_parser = slab)]
-    slab: Option<(usize, usize)>,
+    slab: Option<Slabs>,
     /// A stereo pair, left eye on the left
     #[arg(long, value_name = "FILE")]
     stereo: Option<PathBuf>,
@@ -45,9 +45,10 @@ pub struct Extras {
     mesh: Option<PathBuf>,
 }
 
-fn slab(text: &str) -> Result<(usize, usize), String> {
+fn slab(text: &str) -> Result<Slabs, String> {
     let (size, overlap) = text.split_once(':').unwrap_or((text, "0"));
-    size.parse().ok().zip(overlap.parse().ok()).ok_or_else(|| "give two whole numbers, as in 10:3".into())
+    let (size, overlap) = size.parse().ok().zip(overlap.parse().ok()).ok_or("give two whole numbers, as in 10:3")?;
+    Slabs::new(size, overlap).map_err(|error| error.to_string())
 }
 
 /// How the program runs.

@@ -22,14 +22,14 @@ pub const BRIGHTEST: f32 = 1e18;
 const SRGB_OFFSET: f32 = 0.055;
 const SRGB_POWER: f32 = 2.4;
 
-/// Whether every sample is a number within [`BRIGHTEST`].
-pub fn all_finite(samples: &[f32]) -> bool {
-    samples.iter().fold(true, |all, v| all & (v.abs() <= BRIGHTEST))
+/// Whether every float in `bytes` is a number within [`BRIGHTEST`].
+pub fn all_finite(bytes: &[u8]) -> bool {
+    bytes.as_chunks().0.iter().fold(true, |all, &v| all & (f32::from_ne_bytes(v).abs() <= BRIGHTEST))
 }
 
 /// Replaces each sample that is not a number within [`BRIGHTEST`] by the same channel of the pixel before, or by 0.
 pub fn make_finite(samples: &mut [f32], channels: usize) {
-    if !all_finite(samples) {
+    if !all_finite(bytemuck::cast_slice(samples)) {
         for i in 0..samples.len() {
             if samples[i].is_nan() || samples[i].abs() > BRIGHTEST {
                 samples[i] = i.checked_sub(channels).map_or(0.0, |before| samples[before]);

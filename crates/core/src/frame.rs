@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::{Image, Lease, Pool, Size, Transfer};
+use crate::{Image, Lease, Pool, SharedImage, Size, Transfer};
 
 /// The type of a sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,11 @@ impl SampleType {
             Self::U16 => 65535.0,
             Self::F32 => 1.0,
         }
+    }
+
+    /// What samples of this type are taken to be, unless the caller says.
+    pub(crate) fn usual_transfer(self) -> Transfer {
+        if self == Self::F32 { Transfer::Linear } else { Transfer::Display }
     }
 
     /// Sample `i` of `bytes`, scaled so that white is 1.
@@ -220,19 +225,8 @@ impl Frame {
     }
 }
 
-impl From<Arc<Image>> for Frame {
-    fn from(image: Arc<Image>) -> Self {
-        Self {
-            size: Size::new(image.width(), image.height()),
-            layout: Layout::Interleaved { channels: image.channels(), sample: image.sample_type() },
-            transfer: image.transfer(),
-            bytes: Bytes::Shared(image),
-        }
-    }
-}
-
 impl From<Image> for Frame {
     fn from(image: Image) -> Self {
-        Arc::new(image).into()
+        SharedImage::from(image).into()
     }
 }

@@ -42,6 +42,17 @@ pub struct ShapeError {
     samples: usize,
 }
 
+impl ShapeError {
+    /// The channels of an image of `size` whose samples take `bytes`.
+    pub(crate) fn check(size: Size, sample: SampleType, bytes: usize) -> Result<usize, Self> {
+        let Size { width, height } = size;
+        match width.checked_mul(height).and_then(|area| area.checked_mul(sample.bytes())) {
+            Some(plane @ 1..) if bytes.is_multiple_of(plane) && (1..=4).contains(&(bytes / plane)) => Ok(bytes / plane),
+            _ => Err(Self { width, height, samples: bytes / sample.bytes() }),
+        }
+    }
+}
+
 /// A picture: grey, grey and alpha, RGB, or RGB and alpha. Alpha is not premultiplied.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Image {
@@ -54,14 +65,10 @@ impl Image {
     /// An image of 1 to 4 channels, whichever the number of samples implies. Whole numbers are taken to be
     /// display-encoded and floats to be linear; see [`Image::with_transfer`].
     pub fn new(width: usize, height: usize, samples: impl Into<Samples>) -> Result<Self, ShapeError> {
-        let samples = samples.into();
-        let transfer = if matches!(samples, Samples::F32(_)) { Transfer::Linear } else { Transfer::Display };
-        let image = Self { size: Size::new(width, height), samples, transfer };
-        let samples = image.as_bytes().len() / image.sample_type().bytes();
-        match width.checked_mul(height) {
-            Some(area @ 1..) if samples.is_multiple_of(area) && (1..=4).contains(&(samples / area)) => Ok(image),
-            _ => Err(ShapeError { width, height, samples }),
-        }
+        let image = Self { size: Size::new(width, height), samples: samples.into(), transfer: Transfer::Display };
+        let sample = image.sample_type();
+        ShapeError::check(image.size, sample, image.as_bytes().len())?;
+        Ok(image.with_transfer(sample.usual_transfer()))
     }
 
     /// As [`Image::new`], for samples that are known to fit.

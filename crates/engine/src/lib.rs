@@ -1,9 +1,9 @@
 //! Focus stacking: aligns frames shot at different focus distances, and merges their sharp parts into one picture.
 //!
 //! ```no_run
-//! use florastack::{Compute, Frames, Options};
+//! use florastack::{Compute, Options};
 //!
-//! let stacked = Compute::auto().stack(Frames::from_path("shots/beetle"), &Options::default())?;
+//! let stacked = Compute::auto().stack("shots/beetle", &Options::default())?;
 //! stacked.save("beetle.tif")?;
 //! # Ok::<(), florastack::Error>(())
 //! ```
@@ -25,10 +25,12 @@ mod compute;
 mod error;
 mod export;
 mod frames;
+mod item;
 mod live;
 mod monitor;
 mod options;
 mod outputs;
+mod picture_file;
 mod pipeline;
 mod preset;
 mod report;
@@ -41,14 +43,15 @@ pub use compute::{AdapterInfo, Compute, DeviceInfo, DeviceKind};
 pub use error::{Error, ErrorKind};
 pub use florastack_align::Align;
 pub use florastack_core::methods::Method;
-pub use florastack_core::{Image, SampleType, Samples, ShapeError, Transfer};
+pub use florastack_core::{Image, SampleType, Samples, ShapeError, SharedImage, Transfer};
 pub use florastack_gpu::conformance::{Conformance, Outcome, Verdict};
 pub use florastack_io::abandon_outputs;
 pub use frames::{FrameSource, Frames};
 pub use live::Live;
 pub use monitor::{Monitor, Progress, Stage};
 pub use options::{BitDepth, Crop, Direction, Options, Prefer};
-pub use outputs::Outputs;
+pub use outputs::{Outputs, Slabs};
+pub use picture_file::{read_image, write_image};
 pub use report::{FrameReport, Report};
-pub use stacked::{Stacked, read_image, write_image};
+pub use stacked::Stacked;
 pub use watch::Watch;

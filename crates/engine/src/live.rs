@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use florastack_core::methods::Method;
 use florastack_core::{Canvas, Fault, Image};
 
-use crate::frames::{Item, Resolved, Spool};
+use crate::frames::Resolved;
+use crate::item::{Item, Spool};
 use crate::pipeline::{Chain, Job, Pass, Setup, Stop};
 use crate::{Compute, Error, ErrorKind, Monitor, Options, Stacked};
 

@@ -7,7 +7,7 @@ use florastack_io::{Format, Output};
 
 use crate::export::{html, maps, mesh, views};
 use crate::frames::Resolved;
-use crate::stacked::{spare_inputs, writing};
+use crate::picture_file::{spare_inputs, writing};
 use crate::{Compute, Error, ErrorKind, Frames, Method, Monitor, Options, Stacked, Stage, pipeline};
 
 /// What to write. Every path is checked before the work starts, and each file appears whole or not at all.
@@ -38,8 +38,8 @@ pub struct Outputs {
     pub alignment: Option<PathBuf>,
     /// A folder for the aligned frames, as TIFFs.
     pub aligned_frames: Option<PathBuf>,
-    /// Frames in a slab, and how many of them the next shares. Slabs go beside the picture, with `-slab-NNN` added.
-    pub slabs: Option<(usize, usize)>,
+    /// Partial stacks for retouching. They go beside the picture, with `-slab-NNN` added to its name.
+    pub slabs: Option<Slabs>,
     /// The left eye's view beside the right's.
     pub stereo: Option<PathBuf>,
     /// A red and cyan stereo picture.
@@ -48,6 +48,22 @@ pub struct Outputs {
     pub rocking: Option<PathBuf>,
     /// A textured mesh: `.glb` or `.gltf`.
     pub mesh: Option<PathBuf>,
+}
+
+/// How a stack is cut into overlapping runs of frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slabs {
+    size: usize,
+    overlap: usize,
+}
+
+impl Slabs {
+    /// Runs of `size` frames, of which the next run shares `overlap`.
+    pub fn new(size: usize, overlap: usize) -> Result<Self, Error> {
+        (overlap < size)
+            .then_some(Self { size, overlap })
+            .ok_or_else(|| Error::options("a slab must have more frames than it shares with the next"))
+    }
 }
 
 pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
@@ -124,9 +140,6 @@ impl Outputs {
     }
 
     pub(crate) fn check(&self, options: &Options, inputs: &[PathBuf]) -> Result<(), Error> {
-        if self.slabs.is_some_and(|(size, overlap)| overlap >= size) {
-            return Err(Error::options("a slab must have more frames than it shares with the next"));
-        }
         let others = Vec::from_iter(self.other_methods.iter().map(|method| self.beside(method.name())));
         let pictures = [&self.depth_map, &self.confidence_map, &self.stereo, &self.anaglyph].into_iter().flatten();
         let mut paths: Vec<&PathBuf> = [&self.image].into_iter().chain(&others).chain(pictures).collect();
@@ -164,7 +177,7 @@ impl Outputs {
     }
 
     fn slabs(&self, count: usize) -> impl Iterator<Item = (PathBuf, std::ops::Range<usize>)> {
-        let starts = self.slabs.into_iter().flat_map(move |(size, overlap)| {
+        let starts = self.slabs.into_iter().flat_map(move |Slabs { size, overlap }| {
             (0..count.saturating_sub(overlap).max(1))
                 .step_by(size - overlap)
                 .map(move |start| start..start.saturating_add(size).min(count))

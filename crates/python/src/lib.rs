@@ -43,12 +43,9 @@ impl Stacked {
         self.0.page(channel, time).map(|image| arrays::from_image(py, image)).transpose()
     }
 
-    fn depth<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        self.0.depth().map(|image| arrays::from_image(py, image)).transpose()
-    }
-
-    fn confidence<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        self.0.confidence().map(|image| arrays::from_image(py, image)).transpose()
+    /// The depth and the confidence, or nothing if they were not made.
+    fn maps<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        self.0.depth().into_iter().chain(self.0.confidence()).map(|image| arrays::from_image(py, image)).collect()
     }
 
     fn report(&self) -> String {
@@ -111,7 +108,6 @@ fn stack(
             Ok(Ok(step)) if interruption.is_none() => progress.iter().try_for_each(|call| {
                 call.call1(py, (format!("{:?}", step.stage).to_lowercase(), step.done, step.total)).map(drop)
             }),
-
             _ => Ok(()),
         };
         if let Err(error) = told.and_then(|()| py.check_signals()) {

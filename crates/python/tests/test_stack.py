@@ -63,6 +63,14 @@ def test_the_result_has_depth_confidence_and_a_report(scene, tmp_path):
         result.save(tmp_path / "out.tif")
 
 
+def test_the_depth_is_the_same_whenever_it_is_made(scene):
+    frames = scene()[0].astype("f4")
+    at_once, later = stack(frames, depth=True), stack(iter(frames))
+    assert later.report["frames"][0]["share"] is None
+    np.testing.assert_array_equal(later.depth, at_once.depth)
+    np.testing.assert_array_equal(later.confidence, at_once.confidence)
+
+
 def test_errors_are_specific(scene, tmp_path):
     frames = scene()[0]
     with pytest.raises(FileNotFoundError) as caught:

@@ -110,7 +110,7 @@ impl Batch {
     /// Stacks all that is not finished, on one device. A stack that fails is recorded, and the rest go on.
     pub fn run(&self, compute: &Compute, options: &Options, monitor: &Monitor) -> Result<Vec<BatchEntry>, Error> {
         compute.start();
-        crate::stacked::writing(&self.template.image, options)?;
+        crate::picture_file::writing(&self.template.image, options)?;
         if let Some(path) =
             self.index.as_ref().filter(|path| !has_extension(path, "html") && !has_extension(path, "json"))
         {

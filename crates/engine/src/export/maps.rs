@@ -5,7 +5,7 @@ use std::path::Path;
 use florastack_core::{Image, Transfer};
 use florastack_io::Format;
 
-use crate::stacked::writing;
+use crate::picture_file::writing;
 use crate::{BitDepth, Error, Options, Stacked, write_image};
 
 /// See [`Outputs::depth_map`](crate::Outputs::depth_map).

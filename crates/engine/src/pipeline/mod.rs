@@ -32,7 +32,8 @@ pub(crate) use render::{Placed, Rendered};
 pub(crate) use setup::Setup;
 
 use crate::compute::CPU;
-use crate::frames::{Item, Resolved};
+use crate::frames::Resolved;
+use crate::item::Item;
 use crate::{Compute, Error, ErrorKind, Monitor, Options, Stacked};
 
 /// Why an attempt ended early.

@@ -33,13 +33,20 @@ impl Job {
         }
         let name = |position: usize| self.items[used[position]].name(used[position]);
         let profiles = Vec::from_iter(used.iter().filter_map(|&index| Some(&placed.placement(index)?.profile)));
-        let words = |flaw| {
-            match flaw {
-            Flaw::Gap(at) => format!("focus gap: the focus jumps between {} and {}, so what lies between may be soft; shoot that part again", name(at), name(at + 1)),
-            Flaw::WideSteps => "the focus steps are too wide, so there may be soft bands; shoot with smaller steps or a smaller aperture".into(),
-            Flaw::StartsLate => format!("the subject runs past the first frame, {}; start the focus earlier to get all of it sharp", name(0)),
-            Flaw::EndsEarly => format!("the subject runs past the last frame, {}; carry the focus further to get all of it sharp", name(used.len() - 1)),
-        }
+        let runs_past = |end: &str, position: usize, remedy: &str| {
+            format!("the subject runs past the {end} frame, {}; {remedy} to get all of it sharp", name(position))
+        };
+        let words = |flaw| match flaw {
+            Flaw::Gap(at) => format!(
+                "focus gap: the focus jumps between {} and {}, so what lies between may be soft; shoot that part again",
+                name(at),
+                name(at + 1)
+            ),
+            Flaw::WideSteps => "the focus steps are too wide, so there may be soft bands; \
+                                shoot with smaller steps or a smaller aperture"
+                .into(),
+            Flaw::StartsLate => runs_past("first", 0, "start the focus earlier"),
+            Flaw::EndsEarly => runs_past("last", used.len() - 1, "carry the focus further"),
         };
         focus::review(&profiles).into_iter().map(words).collect()
     }

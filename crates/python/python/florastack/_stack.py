@@ -19,9 +19,10 @@ StrPath = str | os.PathLike[str]
 class Result:
     """A stacked picture, with what was learnt in making it."""
 
-    def __init__(self, stacked: _native.Stacked, source: Source | None) -> None:
+    def __init__(self, stacked: _native.Stacked, source: Source | None, again: Callable[[], _native.Stacked]) -> None:
         self._stacked = stacked
         self._source = source
+        self._again = again
 
     @cached_property
     def image(self) -> NDArray[Any]:
@@ -29,14 +30,21 @@ class Result:
         return self.page()
 
     @cached_property
-    def depth(self) -> NDArray[Any] | None:
-        """For each pixel, the frame from 0 at which it is sharp, with a fraction. None with `depth=False`."""
-        return _plane(self._stacked.depth())
+    def depth(self) -> NDArray[Any]:
+        """For each pixel, the frame from 0 at which it is sharp, with a fraction.
+
+        Without `depth=True`, the first use of this or `confidence` goes through the frames again.
+        """
+        return self._maps[0]
 
     @cached_property
-    def confidence(self) -> NDArray[Any] | None:
-        """How far the depth can be trusted, from 0 to 1. None with `depth=False`."""
-        return _plane(self._stacked.confidence())
+    def confidence(self) -> NDArray[Any]:
+        """How far the depth can be trusted, from 0 to 1."""
+        return self._maps[1]
+
+    @cached_property
+    def _maps(self) -> list[NDArray[Any]]:
+        return [plane[:, :, 0] for plane in self._stacked.maps() or self._again().maps()]
 
     @cached_property
     def report(self) -> dict[str, Any]:
@@ -61,10 +69,6 @@ class Result:
         self._stacked.save_alignment(path)
 
 
-def _plane(image: NDArray[Any] | None) -> NDArray[Any] | None:
-    return None if image is None else image[:, :, 0]
-
-
 def _text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
@@ -74,7 +78,6 @@ def stack(
     *,
     output: StrPath | None = None,
     device: Literal["auto", "cpu", "gpu"] = "auto",
-    depth: bool = True,
     preset: StrPath | None = None,
     alignment: StrPath | None = None,
     progress: Callable[[str, int, int], object] | None = None,
@@ -104,7 +107,13 @@ def stack(
             paths = [*head, *rest]
         else:
             source = Source(frames if isinstance(frames, list | tuple) else Spool(itertools.chain(head, rest)))
-    settings = {"depth": depth, "bit_depth": source.bit_depth if source else None} | options
+    settings = {"bit_depth": source.bit_depth if source else None} | options
     texts = [(key, _text(value)) for key, value in settings.items() if value is not None]
-    stacked = _native.stack(paths, source, device, texts, (preset, alignment, output), len(paths) > 1, progress)
-    return Result(stacked, source)
+    keep_order = len(paths) > 1
+
+    def again() -> _native.Stacked:
+        with_depth = [*texts, ("depth", "true")]
+        return _native.stack(paths, source, device, with_depth, (preset, alignment, None), keep_order, None)
+
+    stacked = _native.stack(paths, source, device, texts, (preset, alignment, output), keep_order, progress)
+    return Result(stacked, source, again)

@@ -33,7 +33,7 @@ def _stack_one(folder: Path, output: Path, options: dict[str, Any]) -> Outcome:
         # A worker that died may have finished this stack already; a file that is there at all is whole.
         if output.exists() and not options.get("force"):
             return Outcome(folder, output, "done")
-        return Outcome(folder, output, "done", report=stack(folder, output=output, depth=False, **options).report)
+        return Outcome(folder, output, "done", report=stack(folder, output=output, **options).report)
     except (InputError, OptionError) as error:
         # Another try would end the same way.
         return Outcome(folder, output, "failed", str(error))
@@ -79,7 +79,7 @@ def stack_folders(
 
 def _reduce_block(block: NDArray[Any], own: int, options: dict[str, Any]) -> NDArray[Any]:
     frames = block.reshape(block.shape[-own:])
-    return stack(frames, depth=False, **options).image.reshape(block.shape[:-own] + frames.shape[1:])
+    return stack(frames, **options).image.reshape(block.shape[:-own] + frames.shape[1:])
 
 
 def reduce_z(
