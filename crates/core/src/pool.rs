@@ -1,5 +1,6 @@
 //! Byte buffers that are handed round, so that a running stream allocates nothing for a frame's samples.
 
+use std::any::Any;
 use std::io;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
@@ -29,7 +30,7 @@ impl Pool {
         let reused = fits.map(|i| idle.swap_remove(i));
         drop(idle);
         let map = reused.map_or_else(|| map_zeroed(len + len / 4 + 1), Ok)?;
-        Ok(Lease { map: Some(map), len, home: Arc::downgrade(&self.0) })
+        Ok(Lease { map: Some(map), len, home: Arc::downgrade(&self.0), twin: None })
     }
 
     /// Frees the idle buffers, and those that dropped planes left.
@@ -45,12 +46,23 @@ pub struct Lease {
     map: Option<MmapMut>,
     len: usize,
     home: Weak<Shelf>,
+    twin: Option<Box<dyn Any + Send + Sync>>,
 }
 
 impl Lease {
     /// Keeps the first `len` bytes.
     pub fn truncate(&mut self, len: usize) {
-        self.len = self.len.min(len);
+        (self.len, self.twin) = (self.len.min(len), None);
+    }
+
+    /// Attaches a device's copy of the bytes. It is dropped as soon as they are borrowed for writing.
+    pub fn set_twin(&mut self, twin: impl Any + Send + Sync) {
+        self.twin = Some(Box::new(twin));
+    }
+
+    /// That copy, if there is one of this type.
+    pub fn twin<T: Any>(&self) -> Option<&T> {
+        self.twin.as_ref()?.downcast_ref()
     }
 }
 
@@ -64,6 +76,7 @@ impl Deref for Lease {
 
 impl DerefMut for Lease {
     fn deref_mut(&mut self) -> &mut [u8] {
+        self.twin = None;
         self.map.as_mut().map_or(&mut [], |map| &mut map[..self.len])
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use florastack_core::{Compositor, Device, Fault, Plan, Planes, Recipe, Rect, Scan, Shot, Size};
+use florastack_core::{Compositor, Device, Fault, Lease, Plan, Planes, Recipe, Rect, Scan, Shot, Size};
 use rayon::prelude::*;
 
 use crate::cases::{CASES, Effort};
@@ -21,6 +21,8 @@ const DISCRETE_BUDGET: u64 = 16 << 30;
 const SHARED_BUDGET: u64 = 1 << 30;
 /// Decoding JPEGs takes buffers of its own, outside any tiling, so a budget below this rules it out.
 const BUDGET_FOR_JPEG: usize = 4000 << 20;
+/// Decoded frames that wait on the GPU take at most this share of the budget, and as much is left for the decoders.
+const RESIDENT_SHARE: usize = 8;
 
 /// An open adapter. Clones share it, and may be set up differently.
 #[derive(Clone)]
@@ -96,16 +98,12 @@ impl Gpu {
         self.context.device.generate_allocator_report().map(|report| report.total_reserved_bytes as usize)
     }
 
-    /// Decodes a scan into the planes of its layout, and says whether it did. It does not if `most_at_once` are being
-    /// decoded already, if the budget is small, or if the data is damaged or does not fall into step.
-    pub fn decode_jpeg(&self, scan: &Scan, planes: &mut [u8], most_at_once: usize) -> Result<bool, Fault> {
-        if self.budget.is_some_and(|budget| budget < BUDGET_FOR_JPEG) {
-            return Ok(false);
-        }
-        match self
-            .context
-            .guarded(|| self.decoders.decode(&self.context, self.timings.clone(), scan, planes, most_at_once))
-        {
+    /// Decodes a scan into the planes of its layout, and says whether it did; the GPU then keeps their twin. It does not
+    /// if `most_at_once` are being decoded already, if the budget has no room, or if the data is damaged or does not
+    /// fall into step.
+    pub fn decode_jpeg(&self, scan: &Scan, planes: &mut Lease, most_at_once: usize) -> Result<bool, Fault> {
+        let limits = [most_at_once, self.room_for_frames()];
+        match self.context.guarded(|| self.decoders.decode(&self.context, self.timings.clone(), scan, planes, limits)) {
             Err(Fault::OutOfMemory | Fault::DoesNotFit(_)) if self.fault().is_none() => Ok(false),
             outcome => outcome,
         }
@@ -118,12 +116,25 @@ impl Gpu {
 
     /// How a stack would be cut up.
     pub fn tiling(&self, recipe: &Recipe, window: Rect, example: &Shot) -> Result<GpuTiling, Fault> {
-        let default = if self.adapter().discrete { DISCRETE_BUDGET } else { SHARED_BUDGET };
-        let budget = self.budget.unwrap_or(usize::try_from(default).unwrap_or(usize::MAX));
-        let for_jpeg = if budget < BUDGET_FOR_JPEG { 0 } else { BUDGET_FOR_JPEG / 4 };
+        // The default for shared memory is small enough to leave the decoders theirs on top.
+        let allowed = self.bytes_allowed();
+        let budget = if allowed < BUDGET_FOR_JPEG { allowed } else { allowed - 2 * self.room_for_frames() };
         match self.tiles {
             Some((tile, spills)) => Ok(GpuTiling::new(recipe, window, example, tile, spills, budget)),
-            None => GpuTiling::within(recipe, window, example, budget - for_jpeg, self.context.largest_buffer),
+            None => GpuTiling::within(recipe, window, example, budget, self.context.largest_buffer),
+        }
+    }
+
+    fn bytes_allowed(&self) -> usize {
+        let default = if self.adapter().discrete { DISCRETE_BUDGET } else { SHARED_BUDGET };
+        self.budget.unwrap_or(usize::try_from(default).unwrap_or(usize::MAX))
+    }
+
+    fn room_for_frames(&self) -> usize {
+        if self.budget.is_some_and(|budget| budget < BUDGET_FOR_JPEG) {
+            0
+        } else {
+            self.bytes_allowed().max(BUDGET_FOR_JPEG) / RESIDENT_SHARE
         }
     }
 

@@ -107,13 +107,21 @@ impl Cutting {
         })
     }
 
+    /// The grids as the frame's own bytes hold them.
+    pub fn whole(frame: &Frame) -> impl Iterator<Item = Self> {
+        frame.layout.planes(frame.size).map(|grid| {
+            let pixel = grid.channels * frame.layout.sample().bytes();
+            Self { grid, rect: grid.size.rect(), offset: grid.offset, pixel, stride: grid.stride }
+        })
+    }
+
     pub fn bytes(frame: &Frame, region: Rect) -> usize {
         Self::all(frame, region).map(|cutting| cutting.stride * cutting.rect.height()).sum()
     }
 }
 
 impl Source {
-    pub(crate) fn new(shot: &Shot, region: Rect) -> Self {
+    pub(crate) fn new(shot: &Shot, cuttings: impl Iterator<Item = Cutting>) -> Self {
         let frame = &*shot.frame;
         let mut source = Self {
             curves: [0, 1, 2].map(|c| shot.tone.curve(c, frame.transfer)),
@@ -122,9 +130,7 @@ impl Source {
             planar: matches!(frame.layout, Layout::YCbCr { .. }).into(),
             ..Self::default()
         };
-        for (out, Cutting { grid, rect, offset, stride, .. }) in
-            source.grids.iter_mut().zip(Cutting::all(frame, region))
-        {
+        for (out, Cutting { grid, rect, offset, stride, .. }) in source.grids.iter_mut().zip(cuttings) {
             let size = [grid.size.width as i32, grid.size.height as i32];
             *out = Grid {
                 offset: offset as i32,

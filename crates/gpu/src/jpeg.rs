@@ -3,13 +3,14 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use florastack_core::{Fault, Scan};
+use florastack_core::{Fault, Lease, Scan};
 use wgpu::Buffer;
 
 use crate::Timings;
 use crate::context::Context;
 use crate::job::Job;
 use crate::jpeg_stream::{RECORD, prepare};
+use crate::resident::Store;
 use crate::stream::Stream;
 
 /// A piece that starts out of step is nearly always in step by its end, so each round settles all but a few per cent
@@ -17,14 +18,15 @@ use crate::stream::Stream;
 const ROUNDS: usize = 16;
 /// Of each frame, this many coding units are decoded on the CPU as well, and must be the same.
 const WITNESS_UNITS: usize = 16;
-const STAGE_BYTES: usize = 4 << 20;
+/// Each decoder has five staging buffers, and drivers are slow to make them.
+const STAGE_BYTES: usize = 2 << 20;
 
 /// One thread's means of decoding.
 struct Decoder {
     stream: Stream,
     words: Vec<u32>,
-    /// For the stream, the records and the planes.
-    buffers: [Option<Buffer>; 3],
+    /// For the stream and the records.
+    buffers: [Option<Buffer>; 2],
     /// The ledger's count of blocks so far.
     blocks: u32,
 }
@@ -34,16 +36,18 @@ struct Decoder {
 pub(crate) struct Decoders {
     idle: Mutex<Vec<Decoder>>,
     busy: AtomicUsize,
+    store: Arc<Store>,
 }
 
 impl Decoders {
+    /// Declines if `most` are at work, or if the decoded frames on the GPU would pass `room` bytes.
     pub fn decode(
         &self,
         context: &Arc<Context>,
         timings: Option<Timings>,
         scan: &Scan,
-        planes: &mut [u8],
-        most: usize,
+        planes: &mut Lease,
+        [most, room]: [usize; 2],
     ) -> Result<bool, Fault> {
         if self
             .busy
@@ -53,14 +57,21 @@ impl Decoders {
             return Ok(false);
         }
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let stage_bytes = STAGE_BYTES.min(planes.len().max(4096));
         let fresh = || {
-            let stream = Stream::new(Arc::clone(context), STAGE_BYTES.min(planes.len().max(4096)), timings, false)?;
+            let stream = Stream::new(Arc::clone(context), stage_bytes, timings, false)?;
             Ok(Decoder { stream, words: Vec::new(), buffers: Default::default(), blocks: 0 })
         };
-        let taken = idle().pop();
-        let outcome = taken.map_or_else(fresh, Ok).and_then(|mut decoder| {
-            let decoded = decoder.decode(scan, planes)?;
+        let outcome = self.store.lend(context, planes.len(), room).and_then(|resident| {
+            let Some(resident) = resident else { return Ok(false) };
+            let taken = idle().pop();
+            let mut decoder = taken.map_or_else(fresh, Ok)?;
+            let decoded = decoder.decode(scan, &resident.buffer, planes)?;
+            decoder.stream.forget_buffers();
             idle().push(decoder);
+            if decoded {
+                planes.set_twin(resident);
+            }
             Ok(decoded)
         });
         self.busy.fetch_sub(1, Ordering::Relaxed);
@@ -69,6 +80,7 @@ impl Decoders {
 
     pub fn release(&self) {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.store.release();
     }
 }
 
@@ -77,14 +89,13 @@ impl Decoder {
         if let Some(buffer) = self.buffers[which].clone().filter(|buffer| buffer.size() as usize >= bytes) {
             return Ok(buffer);
         }
-        self.stream.forget_buffers();
         Ok(self.buffers[which].insert(self.stream.context.storage(bytes + bytes / 4)?).clone())
     }
 
-    fn decode(&mut self, scan: &Scan, planes: &mut [u8]) -> Result<bool, Fault> {
+    fn decode(&mut self, scan: &Scan, samples: &Buffer, planes: &mut [u8]) -> Result<bool, Fault> {
         let Some(jpeg) = prepare(scan, &mut self.words) else { return Ok(false) };
         let coded = self.buffer(0, size_of_val(&self.words[..]))?;
-        let (records, samples) = (self.buffer(1, 4 * RECORD * jpeg.pieces as usize)?, self.buffer(2, planes.len())?);
+        let records = self.buffer(1, 4 * RECORD * jpeg.pieces as usize)?;
         let (parameters, stream) = (bytemuck::bytes_of(&jpeg), &mut self.stream);
         let threads = |count: u32| Job { region: [0, 0, count as i32, 1], ..Job::default() };
         stream.upload_all(&coded, 0, bytemuck::cast_slice(&self.words))?;
@@ -104,9 +115,9 @@ impl Decoder {
             threads(jpeg.pieces),
             parameters,
             [Some(&coded), Some(&records), None, None],
-            &samples,
+            samples,
         )?;
-        stream.download_all(&samples, 0, planes)?;
+        stream.download_all(samples, 0, planes)?;
         let before = std::mem::replace(&mut self.blocks, stream.audit()?);
         if self.blocks.wrapping_sub(before) as usize != scan.units().area() * scan.blocks_a_unit() {
             return Ok(false);

@@ -13,6 +13,7 @@ mod gpu;
 mod job;
 mod jpeg;
 mod jpeg_stream;
+mod resident;
 mod stream;
 mod tiling;
 mod timing;

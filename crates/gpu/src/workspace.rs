@@ -6,6 +6,7 @@ use florastack_core::{Fault, Op, Plan, PlaneId, Planes, Recipe, Rect, Role, Shot
 use wgpu::Buffer;
 
 use crate::job::{Area, Cutting, Job, Source, Warp};
+use crate::resident::Resident;
 use crate::stream::Stream;
 use crate::tiling::Slots;
 
@@ -76,9 +77,24 @@ impl Workspace {
             .unwrap_or_default()
     }
 
+    /// The samples that converting `region` reads, which are sent up unless the GPU has them, and how they lie.
+    fn source(&mut self, shot: &Shot, region: Rect) -> Result<(Area, Buffer, Source), Fault> {
+        let frame = &*shot.frame;
+        if let Some(buffer) = Resident::of(frame, &self.stream.context) {
+            return Ok((Area::new(region, 1, 0), buffer, Source::new(shot, Cutting::whole(frame))));
+        }
+        let buffer = self.slot(self.slots.len() - 2, Cutting::bytes(frame, region))?;
+        for Cutting { grid, rect, offset, pixel, stride } in Cutting::all(frame, region) {
+            let row =
+                |y: usize| &frame.row(&grid, rect.y0 + y as i32)[rect.x0 as usize * pixel..][..rect.width() * pixel];
+            self.stream.upload(&buffer, 4 * self.guard + offset, [rect.height(), stride], row)?;
+        }
+        Ok((Area::new(region, 1, self.guard), buffer, Source::new(shot, Cutting::all(frame, region))))
+    }
+
     /// Computes what `plan` needs of `steps`.
     pub fn run(&mut self, steps: &[Step], plan: &Plan, shot: &Shot) -> Result<(), Fault> {
-        let (source_slot, mesh_slot, base) = (self.slots.len() - 2, self.slots.len() - 1, self.guard);
+        let (mesh_slot, base) = (self.slots.len() - 1, self.guard);
         // The mesh goes up with the samples, so that nothing comes between the dispatches.
         let nodes = shot.mesh.nodes();
         let mesh = self.slot(mesh_slot, size_of_val(nodes.samples()))?;
@@ -94,15 +110,9 @@ impl Workspace {
             let mut inputs = step.inputs.map(|input| self.input(input));
             let parameters = match step.op {
                 Op::Convert => {
-                    let (frame, source) = (&*shot.frame, self.slot(source_slot, Cutting::bytes(&shot.frame, region))?);
-                    for Cutting { grid, rect, offset, pixel, stride } in Cutting::all(frame, region) {
-                        let row = |y: usize| {
-                            &frame.row(&grid, rect.y0 + y as i32)[rect.x0 as usize * pixel..][..rect.width() * pixel]
-                        };
-                        self.stream.upload(&source, 4 * base + offset, [rect.height(), stride], row)?;
-                    }
-                    inputs[0] = (Area::new(region, 1, base), Some(source));
-                    bytemuck::bytes_of(&Source::new(shot, region)).to_vec()
+                    let (area, buffer, source) = self.source(shot, region)?;
+                    inputs[0] = (area, Some(buffer));
+                    bytemuck::bytes_of(&source).to_vec()
                 }
                 Op::Warp => {
                     inputs[1] = (Area::new(nodes.rect(), 2, base), Some(mesh.clone()));

@@ -96,7 +96,7 @@ proptest! {
             encoder.set_restart_interval(restart);
         });
         let used = std::sync::OnceLock::new();
-        let plain = |scan: &Scan, planes: &mut [u8]| *used.get_or_init(|| scan.decode(usize::MAX, |at, row| planes[at..at + 8].copy_from_slice(&row)).is_some());
+        let plain = |scan: &Scan, planes: &mut florastack_core::Lease| *used.get_or_init(|| scan.decode(usize::MAX, |at, row| planes[at..at + 8].copy_from_slice(&row)).is_some());
         let slow = decode(bytes.clone(), &Reading { accelerator: Some(&plain), ..Reading::default() }).unwrap().frame.to_image();
         prop_assert_eq!((used.get(), slow), (Some(&true), read(bytes).unwrap()));
     }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock, PoisonError};
 
 use florastack_align::{Pyramid, likeness};
-use florastack_core::{Blemish, Frame, Scan, Size, Survey, Transform};
+use florastack_core::{Blemish, Frame, Lease, Scan, Size, Survey, Transform};
 use florastack_io::{Decoded, Development, Reading};
 
 use super::{Job, Setup, Stop};
@@ -13,8 +13,8 @@ use crate::{Error, ErrorKind};
 const SLIGHT: (usize, f64) = (16, 0.02);
 /// Smaller JPEGs than this are decoded sooner than a GPU could be asked.
 const SMALLEST_FOR_GPU: usize = 2 << 20;
-/// At most this many JPEGs are on the GPU at once, which keeps it busy; other threads decode on the CPU meanwhile.
-const JPEGS_AT_ONCE: usize = 8;
+/// At most this many JPEGs are decoded on the GPU at once, which keeps it busy. Further threads use the CPU.
+const JPEGS_AT_ONCE: usize = 16;
 
 /// The decoders' staging buffers are outside the plan of memory, so a smaller budget than this rules them out.
 const BUDGET_FOR_GPU: usize = 2 << 30;
@@ -49,7 +49,7 @@ impl Job {
             self.try_gpu && !gpu.adapter().software && self.options.memory.is_none() && self.budget >= BUDGET_FOR_GPU
         });
         let fault = OnceLock::new();
-        let accelerator = |scan: &Scan, planes: &mut [u8]| {
+        let accelerator = |scan: &Scan, planes: &mut Lease| {
             let Some(gpu) = gpu.filter(|_| scan.size.area() >= SMALLEST_FOR_GPU) else { return false };
             let decoded = self.configured(gpu).decode_jpeg(scan, planes, JPEGS_AT_ONCE);
             decoded.map_err(|found| fault.set(found)).unwrap_or(false)

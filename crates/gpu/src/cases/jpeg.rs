@@ -1,6 +1,6 @@
 //! The trial of the JPEG kernels: random coefficients, coded with a table that has short codes and long ones.
 
-use florastack_core::{Fault, Huffman, Scan, Size};
+use florastack_core::{Fault, Huffman, Lease, Pool, Scan, Size};
 
 use super::Trial;
 use super::inputs::Inputs;
@@ -66,14 +66,59 @@ impl Coded {
     /// The samples from the GPU, NaN if it gave up, and from the CPU.
     pub fn both_ways(&self, gpu: &Gpu) -> Result<(Vec<f32>, Vec<f32>), Fault> {
         let scan = self.scan();
-        let [mut got, mut want] = [0xa5, 0].map(|fill| vec![fill; scan.layout().bytes(self.size)]);
-        let decoded = gpu.decode_jpeg(&scan, &mut got, usize::MAX)?;
+        let mut want = vec![0; scan.layout().bytes(self.size)];
+        let got =
+            self.on_gpu(gpu)?.map_or_else(|| vec![f32::NAN; want.len()], |got| got.iter().map(|&v| v.into()).collect());
         // Its buffers are too small for real frames.
         gpu.release_decoders();
         scan.decode(usize::MAX, |at, row| want[at..at + 8].copy_from_slice(&row));
-        Ok((
-            got.into_iter().map(|v| if decoded { v.into() } else { f32::NAN }).collect(),
-            want.into_iter().map(f32::from).collect(),
-        ))
+        Ok((got, want.into_iter().map(f32::from).collect()))
+    }
+
+    fn on_gpu(&self, gpu: &Gpu) -> Result<Option<Lease>, Fault> {
+        let mut planes = Pool::default().take(self.scan().layout().bytes(self.size)).map_err(|_| Fault::OutOfMemory)?;
+        planes.fill(0xa5);
+        Ok(gpu.decode_jpeg(&self.scan(), &mut planes, usize::MAX)?.then_some(planes))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use florastack_core::{Bytes, Device, Frame, Op, Pose, Recipe, Shot, Transfer};
+    use florastack_testkit::{assert_close, skip};
+
+    use super::*;
+    use crate::GpuOptions;
+    use crate::resident::Resident;
+
+    #[test]
+    fn a_decoded_frame_is_read_where_it_lies_until_the_host_changes_it() {
+        let gpu = match Gpu::new(GpuOptions::any()) {
+            Ok(gpu) => gpu,
+            Err(why) => skip!(Gpu, "{why}"),
+        };
+        let (size, cpu) = (Size::new(131, 37), florastack_stack::Cpu::new(florastack_align::patch_sums));
+        let mut recipe = Recipe::new(size);
+        recipe.results = vec![recipe.step(Op::Convert, &[], 0, 3)];
+        // Later rounds decode into buffers that earlier ones gave back.
+        for changed in [false, true, false] {
+            let shots = [0, 1, 2, 4].map(|variant| {
+                let Trial::Jpeg(coded) = trial(&mut Inputs::new(size, variant)) else { unreachable!() };
+                let mut planes = coded.on_gpu(&gpu).unwrap().unwrap();
+                if changed {
+                    planes.reverse();
+                }
+                assert_eq!(planes.twin::<Resident>().is_none(), changed);
+                let (layout, bytes) = (coded.scan().layout(), Bytes::Pooled(planes));
+                Shot::new(Arc::new(Frame { size, layout, transfer: Transfer::Display, bytes }), &Pose::IDENTITY, size)
+            });
+            for shot in &shots {
+                let [got, want] = [&gpu as &dyn Device, &cpu].map(|device| device.evaluate(&recipe, shot).unwrap());
+                // That of the case `convert`.
+                assert_close(got[0].samples(), want[0].samples(), 8e-6);
+            }
+        }
     }
 }

@@ -50,7 +50,7 @@ impl Entry {
 }
 
 /// Decodes a scan into the planes of its layout by other means, or says that it did not.
-pub type Accelerator<'a> = &'a (dyn Fn(&Scan, &mut [u8]) -> bool + Sync);
+pub type Accelerator<'a> = &'a (dyn Fn(&Scan, &mut Lease) -> bool + Sync);
 
 /// What the frames of a stack share.
 #[derive(Clone, Default)]
