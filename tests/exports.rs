@@ -3,7 +3,6 @@
 use florastack::SampleType;
 
 use crate::common::*;
-use crate::needs;
 
 #[test]
 fn aligned_frames_slabs_and_other_methods_share_the_canvas() {
@@ -64,7 +63,7 @@ fn views_a_mesh_and_a_scale_bar_are_made() {
 #[test]
 #[cfg(unix)]
 fn the_page_works_in_a_browser_and_names_stay_text() {
-    needs!("chromium");
+    crate::needs!("chromium");
     let (desk, name) = (Desk::new(), "<img src=x onerror=document.body.remove()><!--<script>");
     (0..)
         .zip(frames(&slope(4).render()))

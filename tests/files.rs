@@ -131,7 +131,8 @@ fn metadata_reaches_every_format_that_can_hold_it() {
         desk.run(&format!("stack in -o {name}")).ends(0, &[]);
         let said = desk.tool("exiftool", &["-j", "-n", "-EXIF:all", "-XMP:all", "-ICC_Profile:all", name]);
         let found = &serde_json::from_str::<serde_json::Value>(&said).unwrap()[0];
-        let want = serde_json::json!({"Model": "Cam", "LensModel": "Macro <100>", "FocalLength": 100, "GPSLatitude": 12.5, "Title": "Beetle",
+        let want = serde_json::json!({"Model": "Cam", "LensModel": "Macro <100>", "FocalLength": 100,
+            "GPSLatitude": 12.5, "Title": "Beetle",
             "XResolution": 300, "Orientation": 1, "FrameCount": 3, "ProfileCMMType": "test"});
         want.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&found[key], value, "{key} in {name}"));
         assert!(
@@ -161,7 +162,8 @@ fn a_microscopes_channels_and_time_points_are_kept_apart() {
     let grey = |image: Image| {
         changed(&Image::blank(SIZE, 1, SampleType::U8), |x, y, _, _| image.value(x, y, 0)).converted(SampleType::U8)
     };
-    let ome = r#"<OME><Image><Pixels DimensionOrder="XYZTC" SizeC="2" SizeT="2" SizeZ="4" PhysicalSizeX="250" PhysicalSizeXUnit="nm"/></Image></OME>"#;
+    let ome = r#"<OME><Image><Pixels DimensionOrder="XYZTC" SizeC="2" SizeT="2" SizeZ="4"
+        PhysicalSizeX="250" PhysicalSizeXUnit="nm"/></Image></OME>"#;
     // From a page to its stack and slice.
     type Order = fn(usize) -> [usize; 2];
     let orders: [(&str, Order); 2] = [

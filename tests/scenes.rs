@@ -146,7 +146,8 @@ fn a_hundred_thin_bands_stay_aligned_and_sharp() {
     let scene = Spec { aperture: 0.35, shake: 0.5, ..Spec::new(Scene::Slope, Size::new(240, 400), 110) }.render();
     let stacked = stacked(frames(&scene), &[]);
     let found = |index: usize| Transform(stacked.report().frames[index].transform.as_flattened().try_into().unwrap());
-    // Where a frame is sharp it must be in place; far from there it is a blur, which says little and counts for nothing.
+    // Where a frame is sharp it must be in place; far from there it is a blur, which says little and counts for
+    // nothing.
     for index in 0..110 {
         let band = [120.0, 400.0 * index as f64 / 109.0];
         let [got, want] =

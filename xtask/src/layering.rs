@@ -58,7 +58,10 @@ fn breaches(metadata: &Value) -> Vec<String> {
 mod tests {
     #[test]
     fn a_kernel_may_lean_on_its_judge_only_in_tests() {
-        let uses = |kind| serde_json::json!({"packages": [{"name": "florastack-gpu", "dependencies": [{"name": "florastack-stack", "kind": kind}]}]});
+        let uses = |kind| {
+            let dependency = serde_json::json!({"name": "florastack-stack", "kind": kind});
+            serde_json::json!({"packages": [{"name": "florastack-gpu", "dependencies": [dependency]}]})
+        };
         assert_eq!(super::breaches(&uses(None)), ["florastack-gpu may not use florastack-stack"]);
         assert!(super::breaches(&uses(Some("dev"))).is_empty());
     }

@@ -9,8 +9,8 @@ use crate::linear::{Symmetric, eliminate};
 
 /// Smoothing makes about this many neighbouring residuals count as one.
 const CORRELATED: f64 = 24.0;
-/// No patch is trusted to better than this, in pixels, times the square of its edges' width. So a few strong edges cannot
-/// outvote the rest; nor can blurred ones, which shift as they spread and would make the chain drift in scale.
+/// No patch is trusted to better than this, in pixels, times the square of its edges' width. So a few strong edges
+/// cannot outvote the rest; nor can blurred ones, which shift as they spread and would make the chain drift in scale.
 const BEST_PRECISION: f64 = 0.08;
 /// A patch with fewer good pixels than this is passed over.
 const FEWEST_PIXELS: f64 = 48.0;

@@ -16,8 +16,12 @@ use florastack::ErrorKind;
 /// Prints a line to stdout, or to stderr after `error:`. A closed pipe is no reason to panic.
 #[macro_export]
 macro_rules! say {
-    (error: $($text:tt)*) => {{ let _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{}\n", format_args!($($text)*))); }};
-    ($($text:tt)*) => {{ let _ = std::io::Write::write_fmt(&mut std::io::stdout(), format_args!("{}\n", format_args!($($text)*))); }};
+    (error: $($text:tt)*) => { $crate::line(std::io::stderr(), format_args!($($text)*)) };
+    ($($text:tt)*) => { $crate::line(std::io::stdout(), format_args!($($text)*)) };
+}
+
+fn line(mut out: impl std::io::Write, text: std::fmt::Arguments) {
+    let _ = writeln!(out, "{text}");
 }
 
 const FAILED: i32 = 1;
@@ -37,7 +41,8 @@ impl From<florastack::Error> for Failure {
     }
 }
 
-/// Looking for adapters loads Wayland's library, which prints an error where there is no desktop session, as on a server.
+/// Looking for adapters loads Wayland's library, which prints an error where there is no desktop session, as on a
+/// server.
 #[expect(unsafe_code)]
 fn quieten_wayland() {
     if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {

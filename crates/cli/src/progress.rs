@@ -48,7 +48,8 @@ pub fn start(style: &str) -> Monitor {
 impl Display {
     fn show(&self, progress: Progress) {
         if self.json {
-            say!(error: "{}", json!({"event": "progress", "stage": progress.stage, "done": progress.done, "total": progress.total}));
+            let (stage, done, total) = (progress.stage, progress.done, progress.total);
+            say!(error: "{}", json!({"event": "progress", "stage": stage, "done": done, "total": total}));
         } else if progress.stage == Stage::Batch {
             self.bar.set_prefix(format!("{} of {} stacks  ", progress.done, progress.total));
         } else {
@@ -69,7 +70,8 @@ pub fn tell(event: &str, text: &str, mut fields: serde_json::Value) {
     } else {
         // A file's name must not steer the terminal.
         let text = text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
-        say!(error: "{}{text}", if matches!(event, "warning" | "error") { format!("{event}: ") } else { String::new() });
+        let label = if matches!(event, "warning" | "error") { format!("{event}: ") } else { String::new() };
+        say!(error: "{label}{text}");
     }
 }
 

@@ -8,6 +8,7 @@ use florastack::{Alignment, Compute, Method, Options, Outputs, Slabs};
 use crate::Failure;
 
 const METHODS: [&str; 4] = ["auto", "pyramid", "depth-map", "average"];
+const MODELS: [&str; 6] = ["auto", "none", "shift", "similarity", "affine", "homography"];
 
 /// Further files to write.
 #[derive(Args)]
@@ -16,7 +17,8 @@ pub struct Extras {
     /// A report: .json for programs, .html to look at; may be given twice
     #[arg(long, value_name = "FILE")]
     pub report: Vec<PathBuf>,
-    /// The depth: 16 bits from the first frame to the last, or floats (.exr, or .tif with --step-size or --bit-depth float)
+    /// The depth: 16 bits from the first frame to the last, or floats (.exr, or .tif with --step-size or --bit-depth
+    /// float)
     #[arg(long, value_name = "FILE")]
     depth_map: Option<PathBuf>,
     /// How far the depth can be trusted
@@ -105,7 +107,7 @@ pub struct Settings {
     direction: Option<String>,
 
     /// What may differ between frames [default: auto]
-    #[arg(long, value_parser = ["auto", "none", "shift", "similarity", "affine", "homography"], help_heading = "Aligning")]
+    #[arg(long, value_parser = MODELS, help_heading = "Aligning")]
     align: Option<String>,
     /// The frame, from 1, whose geometry, exposure and metadata the result has [default: the middle]
     #[arg(long, value_name = "N", help_heading = "Aligning")]

@@ -21,7 +21,8 @@ pub struct Report {
     pub restarted_on_cpu: bool,
     /// What the user should know, in plain words.
     pub warnings: Vec<String>,
-    /// From the first frame's reading to the finished picture, and to the files where [`Outputs`](crate::Outputs) wrote them.
+    /// From the first frame's reading to the finished picture, and to the files where [`Outputs`](crate::Outputs) wrote
+    /// them.
     pub seconds: f64,
     /// How the frames were merged.
     pub method: Method,
@@ -45,7 +46,8 @@ pub struct Report {
     pub passes: usize,
     /// The most GPU memory that was seen in use, in bytes, where the backend tells.
     pub gpu_memory: Option<usize>,
-    /// With [`Options::timings`](crate::Options::timings): seconds by activity, summed over threads. The names may change.
+    /// With [`Options::timings`](crate::Options::timings): seconds by activity, summed over threads. The names may
+    /// change.
     pub timings: BTreeMap<String, f64>,
     /// In stacking order.
     pub frames: Vec<FrameReport>,

@@ -113,7 +113,8 @@ impl Watch {
         Ok(stacked)
     }
 
-    /// The frames that are not `done`, in natural order. Of pairs, one kind is taken: the first to come, or the preferred.
+    /// The frames that are not `done`, in natural order. Of pairs, one kind is taken: the first to come, or the
+    /// preferred.
     fn arrivals(&self, done: &HashSet<PathBuf>, options: &Options) -> Result<Vec<PathBuf>, Error> {
         let mut paths = find::visible(&self.folder).map_err(Error::reading)?;
         paths.retain(|path| {

@@ -98,9 +98,9 @@ impl Gpu {
         self.context.device.generate_allocator_report().map(|report| report.total_reserved_bytes as usize)
     }
 
-    /// Decodes a scan into the planes of its layout, and says whether it did; the GPU then keeps their twin. It does not
-    /// if `most_at_once` are being decoded already, if the budget has no room, or if the data is damaged or does not
-    /// fall into step.
+    /// Decodes a scan into the planes of its layout, and says whether it did; the GPU then keeps their twin. It does
+    /// not if `most_at_once` are being decoded already, if the budget has no room, or if the data is damaged or does
+    /// not fall into step.
     pub fn decode_jpeg(&self, scan: &Scan, planes: &mut Lease, most_at_once: usize) -> Result<bool, Fault> {
         let limits = [most_at_once, self.room_for_frames()];
         match self.context.guarded(|| self.decoders.decode(&self.context, self.timings.clone(), scan, planes, limits)) {

@@ -77,9 +77,18 @@ proptest! {
     #![proptest_config(config(96))]
 
     #[test]
-    fn lossless_writers_round_trip(width in 1..70_usize, height in 1..40_usize, channels in 1..=4_usize, kind in 0..3_usize, compress: bool, big: bool, signed: bool) {
+    fn lossless_writers_round_trip(
+        width in 1..70_usize,
+        height in 1..40_usize,
+        channels in 1..=4_usize,
+        kind in 0..3_usize,
+        compress: bool,
+        big: bool,
+        signed: bool,
+    ) {
         let sample = [SampleType::U8, SampleType::U16, SampleType::F32][kind];
-        let (image, metadata) = (picture(Size::new(width, height), channels, sample), Metadata { signed, ..Metadata::default() });
+        let image = picture(Size::new(width, height), channels, sample);
+        let metadata = Metadata { signed, ..Metadata::default() };
         for format in [Format::Tiff, if sample == SampleType::F32 { Format::Exr } else { Format::Png }] {
             let back = read(written(&image, &metadata, &Writing { compress, big, ..format.into() })).unwrap();
             // EXR multiplies by alpha, and reading divides again: two roundings.
@@ -89,15 +98,25 @@ proptest! {
     }
 
     #[test]
-    fn the_plain_decoder_agrees_with_the_fast_one(width in 1..70_usize, height in 1..40_usize, across in 1..=2_u8, down in 1..=2_u8, restart in 0..4_u16) {
-        let noisy = Image::of_size(Size::new(width, height), Vec::from_iter((0..3 * width * height).map(|i| (i * i % 251) as u8)));
+    fn the_plain_decoder_agrees_with_the_fast_one(
+        width in 1..70_usize,
+        height in 1..40_usize,
+        across in 1..=2_u8,
+        down in 1..=2_u8,
+        restart in 0..4_u16,
+    ) {
+        let samples = Vec::from_iter((0..3 * width * height).map(|i| (i * i % 251) as u8));
+        let noisy = Image::of_size(Size::new(width, height), samples);
         let bytes = jpeg(&noisy, jpeg_encoder::ColorType::Rgb, |encoder| {
             encoder.set_sampling_factor(jpeg_encoder::SamplingFactor::from_factors(across, down).unwrap());
             encoder.set_restart_interval(restart);
         });
         let used = std::sync::OnceLock::new();
-        let plain = |scan: &Scan, planes: &mut florastack_core::Lease| *used.get_or_init(|| scan.decode(usize::MAX, |at, row| planes[at..at + 8].copy_from_slice(&row)).is_some());
-        let slow = decode(bytes.clone(), &Reading { accelerator: Some(&plain), ..Reading::default() }).unwrap().frame.to_image();
+        let plain = |scan: &Scan, planes: &mut florastack_core::Lease| {
+            *used.get_or_init(|| scan.decode(usize::MAX, |at, row| planes[at..at + 8].copy_from_slice(&row)).is_some())
+        };
+        let reading = Reading { accelerator: Some(&plain), ..Reading::default() };
+        let slow = decode(bytes.clone(), &reading).unwrap().frame.to_image();
         prop_assert_eq!((used.get(), slow), (Some(&true), read(bytes).unwrap()));
     }
 }
@@ -106,7 +125,10 @@ proptest! {
     #![proptest_config(config(4000))]
 
     #[test]
-    fn a_damaged_file_gives_a_whole_picture_or_an_error(which in 0..7_usize, changes in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..6)) {
+    fn a_damaged_file_gives_a_whole_picture_or_an_error(
+        which in 0..7_usize,
+        changes in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..6),
+    ) {
         static SAMPLES: std::sync::LazyLock<Vec<Vec<u8>>> = std::sync::LazyLock::new(samples);
         let mut bytes = SAMPLES[which].clone();
         changes.into_iter().for_each(|(at, value)| *at.get_mut(&mut bytes) = value);

@@ -29,7 +29,8 @@ pub(crate) struct Task<'a> {
 }
 
 impl Task<'_> {
-    /// Computes the `wanted` pixels. `accumulators` are updated in place; `deliver` gets the rest, a few rows at a time.
+    /// Computes the `wanted` pixels. `accumulators` are updated in place; `deliver` gets the rest, a few rows at a
+    /// time.
     pub fn run(
         &self,
         wanted: &[(PlaneId, Rect)],

@@ -3,13 +3,16 @@ use crate::op::Blur;
 use crate::simd::{Floats, Simd, SimdFloat, Work, dispatch, map};
 use crate::{View, ViewMut};
 
-/// See [`Blur`]. The sums are written out for two widths, and the usual radii take the narrower.
+/// The sums are written out for these two counts of taps, and the usual radii take the lesser.
+const NARROW: usize = 11;
+const WIDE: usize = 2 * Blur::WIDEST as usize + 1;
+
+/// See [`Blur`].
 pub fn blur(work: &mut Work, blur: Blur, a: View, b: View, out: &mut ViewMut) {
-    match blur.radius {
-        ..=5 => dispatch!(work.level, simd => blur_rows::<_, 11>(simd, work, blur, [a, b], out)),
-        _ => {
-            dispatch!(work.level, simd => blur_rows::<_, { 2 * Blur::WIDEST as usize + 1 }>(simd, work, blur, [a, b], out))
-        }
+    if blur.radius as usize <= NARROW / 2 {
+        dispatch!(work.level, simd => blur_rows::<_, NARROW>(simd, work, blur, [a, b], out));
+    } else {
+        dispatch!(work.level, simd => blur_rows::<_, WIDE>(simd, work, blur, [a, b], out));
     }
 }
 

@@ -1,41 +1,53 @@
 use super::demosaic::demosaic;
 use super::interleaved;
 
+use crate::colour::Curve;
 use crate::simd::{Floats, Simd, SimdBase, SimdFloat, Work, dispatch, map};
-use crate::{Frame, Layout, NativePlane, Rect, SampleType, Tone, ViewMut};
+use crate::{Frame, Layout, NativePlane, Rect, SampleType, Tone, ViewMut, vectorised};
 
 /// The frame's samples as working values, and its alpha (or 1) if `out` has a channel for it.
 pub fn convert(work: &mut Work, frame: &Frame, tone: &Tone, out: &mut ViewMut) {
-    let (rect, colours) = (out.rect(), frame.layout.colours());
+    let (rect, colours, first) = (out.rect(), frame.layout.colours(), frame.first_plane());
     let curves = [0, 1, 2].map(|c| tone.curve(c, frame.transfer));
-    let mut grids = frame.layout.planes(frame.size);
-    let (Some(first), chroma) = (grids.next(), grids.next().zip(grids.next())) else { return };
-    if let Layout::Mosaic(mosaic) = &frame.layout {
-        demosaic(work, frame, &first, mosaic, out);
+    match &frame.layout {
+        Layout::YCbCr { .. } => dispatch!(work.level, simd => from_ycbcr(simd, work, frame, curves, out)),
+        Layout::Mosaic(mosaic) => demosaic(work, frame, &first, mosaic, out),
+        Layout::Interleaved { .. } => {}
     }
-    dispatch!(work.level, simd => {
-        for y in rect.y0..rect.y1 {
-            if let Some((blue, red)) = chroma {
-                let [line, cb, cr] = work.rows(rect.width() + 4);
-                let (cb, cr) = (enlarge(simd, (frame, &blue), rect, y, line, cb), enlarge(simd, (frame, &red), rect, y, line, cr));
-                let luma = &frame.row(&first, y)[rect.x0 as usize..rect.x1 as usize];
-                line.iter_mut().zip(luma).for_each(|(v, &luma)| *v = luma.into());
-                for (c, curve) in curves.into_iter().enumerate() {
-                    map(simd, [line, cb, cr], out.row(c, y), #[inline(always)] |v| curve.working(simd, colour(simd, c, v)));
-                }
-            } else {
-                if let Layout::Interleaved { sample, .. } = frame.layout {
-                    unpack(frame.row(&first, y), sample, first.channels, y, out);
-                }
-                for (c, curve) in curves.iter().enumerate().take(colours) {
-                    curve.apply(work.level, out.row(c, y));
-                }
-            }
-            if out.channels() > colours && !frame.layout.has_alpha() {
-                out.row(colours, y).fill(1.0);
-            }
+    for y in rect.y0..rect.y1 {
+        if let Layout::Interleaved { sample, channels } = frame.layout {
+            vectorised!(work.level, unpack(frame.row(&first, y), sample, channels, y, out));
         }
-    });
+        if !matches!(frame.layout, Layout::YCbCr { .. }) {
+            (0..colours).for_each(|c| curves[c].apply(work.level, out.row(c, y)));
+        }
+        if out.channels() > colours && !frame.layout.has_alpha() {
+            out.row(colours, y).fill(1.0);
+        }
+    }
+}
+
+/// JPEG is the usual input, so its colours go through their curves in the same sweep.
+#[inline(always)]
+fn from_ycbcr<S: Simd>(simd: S, work: &mut Work, frame: &Frame, curves: [Curve; 3], out: &mut ViewMut) {
+    let (rect, mut grids) = (out.rect(), frame.layout.planes(frame.size));
+    let (Some(luma), Some(blue), Some(red)) = (grids.next(), grids.next(), grids.next()) else { return };
+    let [line, cb, cr] = work.rows(rect.width() + 4);
+    for y in rect.y0..rect.y1 {
+        let cb = enlarge(simd, (frame, &blue), rect, y, line, cb);
+        let cr = enlarge(simd, (frame, &red), rect, y, line, cr);
+        let samples = &frame.row(&luma, y)[rect.x0 as usize..rect.x1 as usize];
+        line.iter_mut().zip(samples).for_each(|(v, &sample)| *v = sample.into());
+        for (c, curve) in curves.into_iter().enumerate() {
+            map(
+                simd,
+                [line, cb, cr],
+                out.row(c, y),
+                #[inline(always)]
+                |v| curve.working(simd, colour(simd, c, v)),
+            );
+        }
+    }
 }
 
 #[inline(always)]

@@ -23,8 +23,8 @@ pub struct Batch {
     pub input: PathBuf,
     /// The folder for the results and `summary.csv`. It is made if need be.
     pub output: PathBuf,
-    /// What is written for each stack, within that folder. In the paths, `{name}` stands for the stack's name, `{index}`
-    /// for its number and `{frames}` for its count of files. Unless set, it is `{name}.tif` alone.
+    /// What is written for each stack, within that folder. In the paths, `{name}` stands for the stack's name,
+    /// `{index}` for its number and `{frames}` for its count of files. Unless set, it is `{name}.tif` alone.
     pub template: Outputs,
     /// Splits loose frames into stacks of this many instead.
     pub every: Option<usize>,

@@ -89,7 +89,8 @@ struct Glance {
     profile: Profile,
 }
 
-/// Where each stack of loose frames starts. A file that cannot be read stays with the stack that it is nearer to in time.
+/// Where each stack of loose frames starts. A file that cannot be read stays with the stack that it is nearer to in
+/// time.
 fn starts(files: &[Found], monitor: &Monitor) -> Result<Vec<usize>, Error> {
     let (reading, mut glances) = (Reading::default(), Vec::new());
     let glance = |(position, file): (usize, &Found)| {

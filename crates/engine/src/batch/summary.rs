@@ -74,7 +74,14 @@ pub(super) fn recall(path: &Path, entries: &mut [BatchEntry]) -> bool {
 pub(super) fn json(entries: &[BatchEntry]) -> String {
     let stack = |entry: &BatchEntry| {
         let frames = Vec::from_iter(entry.frames.iter().map(|path| path.to_string_lossy()));
-        json!({"name": entry.name, "status": status(entry), "frames": frames, "output": entry.output.to_string_lossy(), "error": entry.error, "warnings": entry.warnings})
+        json!({
+            "name": entry.name,
+            "status": status(entry),
+            "frames": frames,
+            "output": entry.output.to_string_lossy(),
+            "error": entry.error,
+            "warnings": entry.warnings,
+        })
     };
     format!("{:#}\n", json!({"version": 1, "stacks": Vec::from_iter(entries.iter().map(stack))}))
 }

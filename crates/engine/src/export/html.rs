@@ -70,7 +70,14 @@ pub(crate) fn index(
             data_url(&reduced(&image, factor_for(image.size(), SIDES[2])), &Metadata::default()).ok()
         });
         let link = Some(page_of(entry)).filter(|page| page.is_file()).and_then(|page| link(folder, &page));
-        json!({"name": entry.name, "frames": entry.frames.len(), "error": entry.error, "warnings": entry.warnings, "thumbnail": thumbnail, "link": link})
+        json!({
+            "name": entry.name,
+            "frames": entry.frames.len(),
+            "error": entry.error,
+            "warnings": entry.warnings,
+            "thumbnail": thumbnail,
+            "link": link,
+        })
     };
     fill(include_str!("index.html"), &entries.iter().map(card).collect())
 }

@@ -79,7 +79,8 @@ impl Job {
             let mut arrival = self.arrive(setup, index, witness)?;
             to.into_iter().for_each(|to| drop(to.send(Arc::clone(&arrival.pyramid))));
             if let Some(neighbour) = from.and_then(|from| from.recv().ok()) {
-                // The sums have a kernel, but sending two surveys to a GPU and waiting for it takes longer than they do.
+                // The sums have a kernel, but sending two surveys to a GPU and waiting for it takes longer than they
+                // do.
                 arrival.link =
                     Some(self.timings.time("align", || link(&neighbour, &arrival.pyramid, setup.align, &CPU))?);
             }

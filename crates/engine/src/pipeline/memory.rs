@@ -102,7 +102,8 @@ impl Job {
             }
             if rows <= THINNEST_BAND {
                 let why = format!(
-                    "frames of {} pixels need a memory budget of at least {}M, and there is {}M; raise --memory, or try --preview",
+                    "frames of {} pixels need a memory budget of at least {}M, and there is {}M; \
+                     raise --memory, or try --preview",
                     setup.subject.canvas,
                     (needed >> 20) + 1,
                     self.budget >> 20

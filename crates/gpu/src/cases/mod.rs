@@ -67,9 +67,10 @@ pub const CASES: &[Case] = &[
     // twice the square above; the mean adds 5.
     case!("contrast", 8e-6, basic::contrast),
     // A weight's base takes 16 roundings, one a division that WGSL allows 2.5 of, and the eighth power multiplies them
-    // by 8: 1.5e-5 between the sides, and at most half of that in a share. Each of 4 frames adds 22 roundings of a value
-    // up to 4; a share on the very edge of negligible, 1e-6, may be skipped by one side alone. A guide's position, up to
-    // 64, is good to 4e-6, and the guide's slope is below 2; the gate that follows may move a share by all of that.
+    // by 8: 1.5e-5 between the sides, and at most half of that in a share. Each of 4 frames adds 22 roundings of a
+    // value up to 4; a share on the very edge of negligible, 1e-6, may be skipped by one side alone. A guide's
+    // position, up to 64, is good to 4e-6, and the guide's slope is below 2; the gate that follows may move a share by
+    // all of that.
     case!("blend", 6e-5, methods::blend),
     // The frames hold multiples of 1/8192, so every step is exact.
     case!("range", 0.0, methods::range),

@@ -16,8 +16,8 @@ use super::{Occlusion, Witness};
 
 /// The blur's sigma for each witness between the surfaces is one of these, whichever explains the frames best.
 const BLUR_RATES: [f32; 6] = [0.3, 0.45, 0.67, 1.0, 1.5, 2.25];
-/// Away from the near surface, the sharpest of the near frames is the one halfway to the far surface. The rate is fitted
-/// there, so the whole gap blurs this many times as much.
+/// Away from the near surface, the sharpest of the near frames is the one halfway to the far surface. The rate is
+/// fitted there, so the whole gap blurs this many times as much.
 const WHOLE_GAP: f32 = 2.2;
 const ROUNDS: usize = 3;
 /// Where less than this share of the blur's reach shows the far surface, it is filled in from further away.
