@@ -3,6 +3,7 @@
 //! Display-encoded samples are working values as they stand. Linear ones pass through a square root, which is
 //! unbounded, has an exact inverse and makes photon noise about equal from shadows to lights.
 
+use crate::inlined;
 use crate::simd::{Floats, Level, Simd, SimdBase, SimdFloat, dispatch, greater, update};
 
 /// How sample values relate to light.
@@ -150,7 +151,7 @@ impl Tone {
 impl Curve {
     /// Turns samples into working values.
     pub fn apply(self, level: Level, row: &mut [f32]) {
-        dispatch!(level, simd => update(simd, [], row, #[inline(always)] |_, samples, []| self.working(simd, samples)));
+        dispatch!(level, simd => inlined!(update(simd, [], row, |_, samples, []| self.working(simd, samples))));
     }
 
     /// The working values of a vector of samples.

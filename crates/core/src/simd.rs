@@ -1,7 +1,8 @@
 //! One source for every instruction set: the level is chosen at run time, and rows may have any length.
 //!
 //! An operation is either plain loops, which the compiler vectorises under [`vectorised!`](crate::vectorised), or a
-//! [`map`] of vectors under [`dispatch!`]. Each function and closure that takes part must be `#[inline(always)]`.
+//! [`map`] of vectors under [`dispatch!`]. Each function that takes part must be `#[inline(always)]`, and each
+//! closure over vectors [`inlined!`](crate::inlined).
 
 use std::sync::OnceLock;
 
@@ -21,6 +22,20 @@ pub const SLACK: usize = 4 * MOST_LANES;
 macro_rules! vectorised {
     ($level:expr, $body:expr) => {
         $crate::simd::dispatch!($level, _simd => $body)
+    };
+}
+
+/// Makes a call whose last argument is a closure, and marks that `#[inline(always)]`.
+#[macro_export]
+macro_rules! inlined {
+    ($($name:ident).+ $(::<$($generic:ty),+>)? ($($arguments:tt)+)) => {
+        $crate::inlined!(@call [$($name).+ $(::<$($generic),+>)?] [] $($arguments)+)
+    };
+    (@call [$($function:tt)+] [$($before:expr,)*] $closure:expr $(,)?) => {
+        $($function)+($($before,)* #[inline(always)] $closure)
+    };
+    (@call $function:tt [$($before:expr,)*] $next:expr, $($rest:tt)+) => {
+        $crate::inlined!(@call $function [$($before,)* $next,] $($rest)+)
     };
 }
 
@@ -103,13 +118,7 @@ pub fn map<S: Simd, const N: usize>(
     out: &mut [f32],
     f: impl Fn([Floats<S>; N]) -> Floats<S>,
 ) {
-    update(
-        simd,
-        rows,
-        out,
-        #[inline(always)]
-        |_, _, vectors| f(vectors),
-    );
+    inlined!(update(simd, rows, out, |_, _, vectors| f(vectors)));
 }
 
 /// As [`map`], where `f` also gets the place and what `out` has there.

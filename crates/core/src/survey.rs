@@ -1,7 +1,9 @@
 //! A small copy of a frame, on which the host aligns, and looks for dust and occlusion.
 
 use crate::simd::{Simd, SimdFloat, Work, dispatch, map};
-use crate::{Canvas, Encoding, Frame, Image, Layout, NativePlane, Planes, Pose, SampleType, Size, Tone, Transfer, ops};
+use crate::{
+    Canvas, Encoding, Frame, Image, Layout, NativePlane, Planes, Pose, SampleType, Size, Tone, Transfer, inlined, ops,
+};
 
 /// Frames with a longer side than this are reduced...
 const WHOLE_UP_TO: usize = 1400;
@@ -129,13 +131,11 @@ fn to_colours<S: Simd>(simd: S, work: &mut Work, rows: [&mut [f32]; 3]) {
     let mut lines = work.rows::<3>(rows[0].len());
     lines.iter_mut().zip(&rows).for_each(|(line, row)| line[..row.len()].copy_from_slice(row));
     for (c, row) in rows.into_iter().enumerate() {
-        map(
+        inlined!(map(simd, [lines[0], lines[1], lines[2]], row, |[luma, cb, cr]| ops::colour(
             simd,
-            [lines[0], lines[1], lines[2]],
-            row,
-            #[inline(always)]
-            |[luma, cb, cr]| ops::colour(simd, c, [luma * 255.0, cb.mul_add(255.0, -128.0), cr.mul_add(255.0, -128.0)]),
-        );
+            c,
+            [luma * 255.0, cb.mul_add(255.0, -128.0), cr.mul_add(255.0, -128.0)]
+        )));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::simd::{Floats, Simd, prefetch, update};
-use crate::{Planes, Rect, Size};
+use crate::{Planes, Rect, Size, inlined};
 
 /// Borrowed samples for a rectangle of a plane. A read beyond an edge takes the edge.
 #[derive(Clone, Copy, Debug, Default)]
@@ -151,16 +151,10 @@ impl<'a> ViewMut<'a> {
         let pitch = self.channels * self.stride;
         let row = self.row(c, y);
         let below = row.as_ptr().wrapping_add(pitch);
-        update(
-            simd,
-            rows,
-            row,
-            #[inline(always)]
-            |x, old, vectors| {
-                prefetch(below.wrapping_add(x));
-                f(x, old, vectors)
-            },
-        );
+        inlined!(update(simd, rows, row, |x, old, vectors| {
+            prefetch(below.wrapping_add(x));
+            f(x, old, vectors)
+        }));
     }
 
     /// One view for each of the tiles that `area.tiles(tile)` gives, taken to pyramid level `level`. A view holds

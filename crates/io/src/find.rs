@@ -126,7 +126,7 @@ pub fn frames(inputs: &[PathBuf], prefer_raw: bool, keep_order: bool) -> Result<
 fn pictures(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     let read = |path: &PathBuf| is_frame(path);
     let any = paths.iter().any(read);
-    paths.retain(|path| if any { read(path) } else { has_extension(path, &UNREAD) } && !path.is_dir());
+    paths.retain(|path| (read(path) || !any && has_extension(path, &UNREAD)) && !path.is_dir());
     paths
 }
 

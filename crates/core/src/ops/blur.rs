@@ -1,7 +1,7 @@
 use super::{doubled, filter_down};
 use crate::op::Blur;
 use crate::simd::{Floats, Simd, SimdFloat, Work, dispatch, map};
-use crate::{View, ViewMut};
+use crate::{View, ViewMut, inlined};
 
 /// The sums are written out for these two counts of taps, and the usual radii take the lesser.
 const NARROW: usize = 11;
@@ -31,25 +31,13 @@ fn blur_rows<S: Simd, const N: usize>(
     for y in rect.y0..rect.y1 {
         for c in 0..out.channels() {
             let (columns, mut shifted) = ([rect.x0 - radius, rect.x1 + radius], [&[][..]; N]);
-            filter_down(
-                simd,
-                (a, c),
-                columns,
-                offsets.map(|offset| y + offset),
-                line,
-                #[inline(always)]
-                |v| sum::<S, N>(&taps, v),
-            );
+            inlined!(filter_down(simd, (a, c), columns, offsets.map(|offset| y + offset), line, |v| sum::<S, N>(
+                &taps, v
+            )));
             for k in 0..N {
                 shifted[k] = &line[(radius + offsets[k]) as usize..];
             }
-            map(
-                simd,
-                shifted,
-                out.row(c, y),
-                #[inline(always)]
-                |v| sum::<S, N>(&taps, v),
-            );
+            inlined!(map(simd, shifted, out.row(c, y), |v| sum::<S, N>(&taps, v)));
             if b.channels > 0 {
                 let base = if coarser == 0 { b.span(c, y, rect) } else { doubled(simd, (b, c), rect, y, line, wide) };
                 out.row(c, y).iter_mut().zip(base).for_each(|(sum, base)| *sum += base);

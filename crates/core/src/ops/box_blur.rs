@@ -1,7 +1,7 @@
 use super::filter_down;
 use crate::op::BoxBlur;
 use crate::simd::{Work, dispatch};
-use crate::{View, ViewMut};
+use crate::{View, ViewMut, inlined};
 
 /// See [`BoxBlur`]. Each sum is made afresh: a running one would round differently in each tiling, and could leave
 /// an energy below 0 after a bright spot.
@@ -13,7 +13,7 @@ pub fn box_blur(work: &mut Work, BoxBlur { radius, rim, axis }: BoxBlur, a: View
         for y in rect.y0..rect.y1 {
             for c in 0..out.channels() {
                 if axis == 0 {
-                    filter_down(simd, (a, c), [rect.x0 - reach, rect.x1 + reach], [y], line, #[inline(always)] |[v]| v);
+                    inlined!(filter_down(simd, (a, c), [rect.x0 - reach, rect.x1 + reach], [y], line, |[v]| v));
                 }
                 let row = out.row(c, y);
                 row.fill(0.0);

@@ -1,7 +1,7 @@
 use super::doubled;
 use crate::op::Contrast;
 use crate::simd::{SimdFloat, Work, dispatch, map};
-use crate::{View, ViewMut};
+use crate::{View, ViewMut, inlined};
 
 /// See [`Contrast`].
 pub fn contrast(work: &mut Work, Contrast { colours }: Contrast, a: View, b: View, out: &mut ViewMut) {
@@ -22,10 +22,10 @@ pub fn contrast(work: &mut Work, Contrast { colours }: Contrast, a: View, b: Vie
                     _ => doubled(simd, (b, c), rect, y, line, wide),
                 };
             }
-            map(simd, rows, out.row(0, y), #[inline(always)] |v| {
+            inlined!(map(simd, rows, out.row(0, y), |v| {
                 let [r, g, b] = [v[0] - v[3], v[1] - v[4], v[2] - v[5]];
                 r.mul_add(r, g.mul_add(g, b * b)) * (1.0 / 3.0)
-            });
+            }));
         }
     });
 }

@@ -3,7 +3,7 @@ use super::interleaved;
 
 use crate::colour::Curve;
 use crate::simd::{Floats, Simd, SimdBase, SimdFloat, Work, dispatch, map};
-use crate::{Frame, Layout, NativePlane, Rect, SampleType, Tone, ViewMut, vectorised};
+use crate::{Frame, Layout, NativePlane, Rect, SampleType, Tone, ViewMut, inlined, vectorised};
 
 /// The frame's samples as working values, and its alpha (or 1) if `out` has a channel for it.
 pub fn convert(work: &mut Work, frame: &Frame, tone: &Tone, out: &mut ViewMut) {
@@ -39,13 +39,7 @@ fn from_ycbcr<S: Simd>(simd: S, work: &mut Work, frame: &Frame, curves: [Curve; 
         let samples = &frame.row(&luma, y)[rect.x0 as usize..rect.x1 as usize];
         line.iter_mut().zip(samples).for_each(|(v, &sample)| *v = sample.into());
         for (c, curve) in curves.into_iter().enumerate() {
-            map(
-                simd,
-                [line, cb, cr],
-                out.row(c, y),
-                #[inline(always)]
-                |v| curve.working(simd, colour(simd, c, v)),
-            );
+            inlined!(map(simd, [line, cb, cr], out.row(c, y), |v| curve.working(simd, colour(simd, c, v))));
         }
     }
 }
@@ -98,14 +92,10 @@ fn enlarge<'a, S: Simd>(
     }
     let (before, after) = (x0.saturating_sub(1), x1.min(grid.size.width - 1));
     (line[0], line[x1 - x0 + 1]) = (mix(near[before], far[before]), mix(near[after], far[after]));
-    interleaved(
-        simd,
-        &*line,
-        x1 - x0,
-        out,
-        #[inline(always)]
-        |[left, at, right]| (left.mul_add(0.25, at * 0.75), right.mul_add(0.25, at * 0.75)),
-    );
+    inlined!(interleaved(simd, &*line, x1 - x0, out, |[left, at, right]| (
+        left.mul_add(0.25, at * 0.75),
+        right.mul_add(0.25, at * 0.75)
+    )));
     &out[(rect.x0 & 1) as usize..]
 }
 

@@ -1,6 +1,6 @@
 use super::filter_down;
 use crate::simd::{Floats, Simd, SimdBase, SimdFloat, Work, dispatch, load, store};
-use crate::{View, ViewMut};
+use crate::{View, ViewMut, inlined};
 
 /// The next pyramid level: every other sample of `a` after a 1-4-6-4-1 filter.
 pub fn down(work: &mut Work, a: View, out: &mut ViewMut) {
@@ -14,15 +14,7 @@ fn down_rows<S: Simd>(simd: S, work: &mut Work, a: View, out: &mut ViewMut) {
     for y in rect.y0..rect.y1 {
         for c in 0..out.channels() {
             let ys = [-2, -1, 0, 1, 2].map(|offset| 2 * y + offset);
-            filter_down(
-                simd,
-                (a, c),
-                [2 * rect.x0 - 2, 2 * rect.x1 + 1],
-                ys,
-                line,
-                #[inline(always)]
-                |v| filter::<S>(v),
-            );
+            inlined!(filter_down(simd, (a, c), [2 * rect.x0 - 2, 2 * rect.x1 + 1], ys, line, |v| filter::<S>(v)));
             let row = out.row(c, y);
             for x in (0..row.len()).step_by(lanes) {
                 let from = &line[2 * x..][..2 * lanes + 4];

@@ -1,7 +1,7 @@
 use super::{filter_down, interleaved};
 use crate::op::Scaled;
 use crate::simd::{Floats, Simd, SimdFloat, Work, dispatch, map};
-use crate::{Rect, View, ViewMut};
+use crate::{Rect, View, ViewMut, inlined};
 
 /// `a`, plus `scale` times `b` doubled in size with the filter of [`down`](super::down).
 pub fn up(work: &mut Work, Scaled { scale }: Scaled, a: View, b: View, out: &mut ViewMut) {
@@ -11,7 +11,7 @@ pub fn up(work: &mut Work, Scaled { scale }: Scaled, a: View, b: View, out: &mut
         for y in rect.y0..rect.y1 {
             for c in 0..out.channels() {
                 let rows = [a.onward(c, rect.x0, y), doubled(simd, (b, c), rect, y, line, wide)];
-                map(simd, rows, out.row(c, y), #[inline(always)] |[fine, coarse]| coarse.mul_add(scale, fine));
+                inlined!(map(simd, rows, out.row(c, y), |[fine, coarse]| coarse.mul_add(scale, fine)));
             }
         }
     });
@@ -31,34 +31,11 @@ pub fn doubled<'a, S: Simd>(
     let (x0, x1) = (rect.x0 >> 1, ((rect.x1 - 1) >> 1) + 1);
     let (columns, row) = ([x0 - 1, x1 + 1], y >> 1);
     if y & 1 == 0 {
-        filter_down(
-            simd,
-            (b, c),
-            columns,
-            [row - 1, row, row + 1],
-            line,
-            #[inline(always)]
-            |v| on_sample::<S>(v),
-        );
+        inlined!(filter_down(simd, (b, c), columns, [row - 1, row, row + 1], line, |v| on_sample::<S>(v)));
     } else {
-        filter_down(
-            simd,
-            (b, c),
-            columns,
-            [row, row + 1],
-            line,
-            #[inline(always)]
-            |[at, below]| (at + below) * 0.5,
-        );
+        inlined!(filter_down(simd, (b, c), columns, [row, row + 1], line, |[at, below]| (at + below) * 0.5));
     }
-    interleaved(
-        simd,
-        line,
-        (x1 - x0) as usize,
-        wide,
-        #[inline(always)]
-        |v| (on_sample::<S>(v), (v[1] + v[2]) * 0.5),
-    );
+    inlined!(interleaved(simd, line, (x1 - x0) as usize, wide, |v| (on_sample::<S>(v), (v[1] + v[2]) * 0.5)));
     &wide[(rect.x0 & 1) as usize..]
 }
 

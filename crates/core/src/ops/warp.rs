@@ -4,7 +4,7 @@
 use crate::simd::{
     Floats, MOST_LANES, Select, Simd, SimdBase, SimdFloat, SimdMask, Work, dispatch, greater, lesser, load, store,
 };
-use crate::{Mesh, Size, View, ViewMut};
+use crate::{Mesh, Size, View, ViewMut, inlined};
 
 const TAPS: usize = 2 * Mesh::TAPS_A_SIDE as usize;
 const CELL: usize = 1 << Mesh::SHIFT;
@@ -42,24 +42,15 @@ fn warp_rows<S: Simd, const C: usize>(simd: S, work: &mut Work, mesh: &Mesh, a: 
         let crossings = displacements(mesh, 1, y, first, columns, crossings);
         let (mut rows, mut held) = ([&[][..]; TAPS], i32::MAX);
         for x in (0..columns).step_by(lanes) {
-            let sums = resampled::<S, C>(
-                simd,
-                &crossings[x..x + lanes],
-                #[inline(always)]
-                |whole, weights| {
-                    if whole != std::mem::replace(&mut held, whole) {
-                        let len = (C - 1) * a.stride() + columns + lanes;
-                        for (k, row) in (-2..).zip(&mut rows) {
-                            *row = &a.onward(0, first, y + whole + k)[..len];
-                        }
+            let sums = inlined!(resampled::<S, C>(simd, &crossings[x..x + lanes], |whole, weights| {
+                if whole != std::mem::replace(&mut held, whole) {
+                    let len = (C - 1) * a.stride() + columns + lanes;
+                    for (k, row) in (-2..).zip(&mut rows) {
+                        *row = &a.onward(0, first, y + whole + k)[..len];
                     }
-                    filtered::<S, C>(
-                        weights,
-                        #[inline(always)]
-                        |c, k| load(simd, rows[k], c * a.stride() + x),
-                    )
-                },
-            );
+                }
+                inlined!(filtered::<S, C>(weights, |c, k| load(simd, rows[k], c * a.stride() + x)))
+            }));
             for c in 0..C {
                 sums[c].store_slice(&mut lines[c][MARGIN + x..][..lanes]);
             }
@@ -72,21 +63,12 @@ fn warp_rows<S: Simd, const C: usize>(simd: S, work: &mut Work, mesh: &Mesh, a: 
 
         let (shifts, targets) = (displacements(mesh, 0, y, rect.x0, width, shifts), out.rows::<C>(0, y));
         for x in (0..width).step_by(lanes) {
-            let sums = resampled::<S, C>(
-                simd,
-                &shifts[x..x + lanes],
-                #[inline(always)]
-                |whole, weights| {
-                    // A vector that lies wholly beyond an end of the line reads the margin there, wherever it is.
-                    let left = (rect.x0 - first + x as i32 + whole - 2 + MARGIN as i32).max(0) as usize;
-                    let left = left.min(MARGIN + columns);
-                    filtered::<S, C>(
-                        weights,
-                        #[inline(always)]
-                        |c, k| load(simd, &lines[c][left..left + lanes + TAPS - 1], k),
-                    )
-                },
-            );
+            let sums = inlined!(resampled::<S, C>(simd, &shifts[x..x + lanes], |whole, weights| {
+                // A vector that lies wholly beyond an end of the line reads the margin there, wherever it is.
+                let left = (rect.x0 - first + x as i32 + whole - 2 + MARGIN as i32).max(0) as usize;
+                let left = left.min(MARGIN + columns);
+                inlined!(filtered::<S, C>(weights, |c, k| load(simd, &lines[c][left..left + lanes + TAPS - 1], k)))
+            }));
             for c in 0..C {
                 store::<S>(sums[c], targets[c], x);
             }

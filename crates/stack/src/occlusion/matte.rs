@@ -41,7 +41,6 @@ struct Sides {
     /// 0 to 1: where the near side has detail, and where it is near enough to that to be opaque.
     sharp: Planes,
     possible: Planes,
-
     transfer: Transfer,
 }
 
@@ -148,7 +147,6 @@ impl Sides {
             let sensitivity = difference.dilated(CONTRAST_REACH).blurred(1.5).map(|most| 1.0 / (most + FAINT));
             let edge = difference.zip(&sensitivity, |d, s| smoothstep(Unveil::EDGE[0], Unveil::EDGE[1], d * s));
             opacity = edge.zip(&self.possible, |a, b| a * b);
-
             last = Some((difference, sensitivity, backdrop));
         }
         let ((difference, sensitivity, backdrop), (veil, hidden)) = (last.unwrap_or_default(), veil_of(&opacity));

@@ -2,7 +2,7 @@ use florastack_core::methods::Noise;
 use florastack_core::op::{Blend, INPUTS};
 use florastack_core::ops::{doubled, whole_vectors};
 use florastack_core::simd::{Floats, Select, Simd, SimdBase, SimdFloat, Work, dispatch, greater, lesser, map, store};
-use florastack_core::{Shot, View, ViewMut};
+use florastack_core::{Shot, View, ViewMut, inlined};
 
 use super::{guide_row, of_brightness};
 
@@ -30,72 +30,57 @@ fn blend_rows<S: Simd>(simd: S, work: &mut Work, op: Blend, shot: &Shot, inputs:
                 scale = of_brightness(simd, (bright, coarser), colours, rect, y, [r2, r3], dimmed);
             }
             let rows = [energy.onward(0, rect.x0, y), floor, scale, covered];
-            map(
-                simd,
-                rows,
-                &mut weights[..whole_vectors(width)],
-                #[inline(always)]
-                |v| weight::<S>(op.squarings, v) * shot.trust,
+            inlined!(
+                map(simd, rows, &mut weights[..whole_vectors(width)], |v| weight::<S>(op.squarings, v) * shot.trust)
             );
         } else {
-            map(
-                simd,
-                [covered],
-                &mut weights[..whole_vectors(width)],
-                #[inline(always)]
-                |[v]| v * v * shot.trust,
-            );
+            inlined!(map(simd, [covered], &mut weights[..whole_vectors(width)], |[v]| v * v * shot.trust));
         }
 
         if op.gate != Blend::GATE_OPEN {
             guide_row(guide, 0, op.guide_scale, rect.x0, y, &mut shares[..width]);
             weights[..width].iter_mut().zip(&*shares).for_each(|(w, at)| *w *= gate(&op, (at - index) / op.width));
         }
-        if shot.first {
-            (0..out.channels()).for_each(|c| out.row(c, y).fill(0.0));
-        }
+        add_row(simd, (shot, colours), [a, b], y, weights, [shares, line, wide], out);
+    }
+}
 
-        let totals = out.row(colours, y).iter().zip(&*weights);
-        if !totals.fold(false, |any, (total, &weight)| any | (weight > Blend::NEGLIGIBLE * total)) {
-            continue;
-        }
-        out.update(
-            simd,
-            (colours, y),
-            [weights],
-            #[inline(always)]
-            |x, total, [weight]| {
-                let (matters, sum) = (weight.simd_gt(total * Blend::NEGLIGIBLE), total + weight);
-                store::<S>(matters.select(weight / sum, Floats::<S>::splat(simd, 0.0)), shares, x);
-                matters.select(sum, total)
-            },
-        );
-        for c in 0..colours {
-            let coarse = if b.channels > 0 { doubled(simd, (b, c), rect, y, line, wide) } else { &*wide };
-            out.update(
-                simd,
-                (c, y),
-                [shares, a.onward(c, rect.x0, y), coarse],
-                #[inline(always)]
-                |_, mean, [share, v, coarse]| share.mul_add(v - coarse - mean, mean),
-            );
-        }
-        out.update(
-            simd,
-            (colours + 1, y),
-            [shares],
-            #[inline(always)]
-            |_, squares, [share]| ((share - 1.0) * (share - 1.0)).mul_add(squares, share * share),
-        );
-        if out.channels() > colours + 2 {
-            out.update(
-                simd,
-                (colours + 2, y),
-                [shares],
-                #[inline(always)]
-                |_, mean, [share]| share.mul_add(-mean + index, mean),
-            );
-        }
+/// Adds row `y` with these `weights`. `wide` holds zeros if `b` is off.
+#[inline(always)]
+fn add_row<S: Simd>(
+    simd: S,
+    (shot, colours): (&Shot, usize),
+    [a, b]: [View; 2],
+    y: i32,
+    weights: &[f32],
+    [shares, line, wide]: [&mut [f32]; 3],
+    out: &mut ViewMut,
+) {
+    let (rect, index) = (out.rect(), shot.index as f32);
+    if shot.first {
+        (0..out.channels()).for_each(|c| out.row(c, y).fill(0.0));
+    }
+
+    let totals = out.row(colours, y).iter().zip(weights);
+    if !totals.fold(false, |any, (total, &weight)| any | (weight > Blend::NEGLIGIBLE * total)) {
+        return;
+    }
+    inlined!(out.update(simd, (colours, y), [weights], |x, total, [weight]| {
+        let (matters, sum) = (weight.simd_gt(total * Blend::NEGLIGIBLE), total + weight);
+        store::<S>(matters.select(weight / sum, Floats::<S>::splat(simd, 0.0)), shares, x);
+        matters.select(sum, total)
+    }));
+    for c in 0..colours {
+        let coarse = if b.channels > 0 { doubled(simd, (b, c), rect, y, line, wide) } else { &*wide };
+        inlined!(out.update(simd, (c, y), [shares, a.onward(c, rect.x0, y), coarse], |_, mean, [share, v, coarse]| {
+            share.mul_add(v - coarse - mean, mean)
+        }));
+    }
+    inlined!(out.update(simd, (colours + 1, y), [shares], |_, squares, [share]| {
+        ((share - 1.0) * (share - 1.0)).mul_add(squares, share * share)
+    }));
+    if out.channels() > colours + 2 {
+        inlined!(out.update(simd, (colours + 2, y), [shares], |_, mean, [share]| share.mul_add(-mean + index, mean)));
     }
 }
 

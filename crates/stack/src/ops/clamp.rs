@@ -1,6 +1,6 @@
 use florastack_core::op::Range;
 use florastack_core::simd::{Floats, Select, Simd, SimdBase, SimdFloat, Work, dispatch, map};
-use florastack_core::{View, ViewMut};
+use florastack_core::{View, ViewMut, inlined};
 
 use super::range::unpack;
 
@@ -10,7 +10,7 @@ pub(crate) fn clamp(work: &mut Work, op: Range, a: View, b: View, out: &mut View
     for y in rect.y0..rect.y1 {
         for c in 0..colours {
             let rows = [a.onward(c, rect.x0, y), b.onward(c, rect.x0, y)];
-            dispatch!(work.level, simd => map(simd, rows, out.row(c, y), #[inline(always)] |v| held(simd, v)));
+            dispatch!(work.level, simd => inlined!(map(simd, rows, out.row(c, y), |v| held(simd, v))));
         }
         if out.channels() > colours {
             out.row(colours, y).copy_from_slice(b.span(colours, y, rect));

@@ -16,7 +16,7 @@ pub(crate) use unveil::unveil;
 
 use florastack_core::ops::{guide_position, interleaved, whole_vectors};
 use florastack_core::simd::Simd;
-use florastack_core::{Rect, View};
+use florastack_core::{Rect, View, inlined};
 
 /// `f` of the mean of the first `colours` channels of `picture`, which is `coarser` levels up, along row `y` of `rect`
 /// and on to a whole vector.
@@ -39,14 +39,7 @@ fn of_brightness<'a, S: Simd>(
     if coarser == 0 {
         return line;
     }
-    interleaved(
-        simd,
-        line,
-        len,
-        doubled,
-        #[inline(always)]
-        |[v, ..]| (v, v),
-    );
+    inlined!(interleaved(simd, line, len, doubled, |[v, ..]| (v, v)));
     &doubled[(rect.x0 & 1) as usize..]
 }
 

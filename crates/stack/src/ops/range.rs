@@ -1,6 +1,6 @@
 use florastack_core::op::Range;
 use florastack_core::simd::{Floats, Select, Simd, SimdBase, SimdFloat, Work, dispatch};
-use florastack_core::{Shot, View, ViewMut};
+use florastack_core::{Shot, View, ViewMut, inlined};
 
 /// The least code above the greatest: no frame has been seen.
 const EMPTY: f32 = (Range::CODES - 1.0) * Range::CODES;
@@ -28,27 +28,15 @@ fn range_rows<S: Simd>(simd: S, work: &mut Work, op: Range, shot: &Shot, a: View
         }
         let coverage = if out.channels() > colours { a.onward(colours, rect.x0, y) } else { &*whole };
         for c in 0..colours {
-            out.update(
-                simd,
-                (c, y),
-                [a.onward(c, rect.x0, y), coverage],
-                #[inline(always)]
-                |_, packed, [v, covered]| {
-                    let (least, most) = unpack::<S>(packed);
-                    let code = v.mul_add(Range::STEPS, 0.5 * Range::STEPS).max(0.0).min(Range::CODES - 1.0);
-                    let widened = least.min(code.floor()).mul_add(Range::CODES, most.max(code.ceil()));
-                    covered.simd_gt(0.0).select(widened, packed)
-                },
-            );
+            inlined!(out.update(simd, (c, y), [a.onward(c, rect.x0, y), coverage], |_, packed, [v, covered]| {
+                let (least, most) = unpack::<S>(packed);
+                let code = v.mul_add(Range::STEPS, 0.5 * Range::STEPS).max(0.0).min(Range::CODES - 1.0);
+                let widened = least.min(code.floor()).mul_add(Range::CODES, most.max(code.ceil()));
+                covered.simd_gt(0.0).select(widened, packed)
+            }));
         }
         if out.channels() > colours {
-            out.update(
-                simd,
-                (colours, y),
-                [coverage],
-                #[inline(always)]
-                |_, most, [v]| most.max(v),
-            );
+            inlined!(out.update(simd, (colours, y), [coverage], |_, most, [v]| most.max(v)));
         }
     }
 }
