@@ -39,7 +39,8 @@ pub fn read_image(path: impl AsRef<Path>) -> Result<Image, Error> {
     Ok(decoded.metadata.exif.orientation().apply(image))
 }
 
-/// Writes any picture as [`Stacked::save`] would with these options, with no metadata but our name.
+/// Writes any picture as [`Stacked::save`](crate::Stacked::save) would with these options, with no metadata but our
+/// name.
 pub fn write_image(path: impl AsRef<Path>, image: &Image, options: &Options) -> Result<(), Error> {
     let (path, writing) = (path.as_ref(), writing(path.as_ref(), options)?);
     let encode =
