@@ -2,30 +2,20 @@
 //!
 //! The steps run stage by stage. Within a stage, each tile goes through all steps, for several frames while its part
 //! of the accumulators is in cache. Only the planes that cross from one stage to another are held whole.
+//! The later stages have too few tiles for all cores, so they run beside the first stage of the next frames.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use florastack_core::{Compositor, Fault, Plan, PlaneId, Planes, Recipe, Rect, Shot, Sink, Size, Step};
+use florastack_core::{Compositor, Fault, Plan, PlaneId, Planes, Recipe, Rect, Role, Shot, Sink};
 use rayon::prelude::*;
 
 use crate::Cpu;
 use crate::execute::Task;
 use crate::schedule::Schedule;
+use crate::stage::Stage;
 
 /// More frames at once than this save no more traffic to the accumulators than they cost in planes between stages.
 const LARGEST_BATCH: usize = 2;
-/// A tile is at least this many times as tall as its halo, which is computed twice.
-const HALOS_A_TILE: usize = 8;
-/// Within that limit, tiles are made lower until each thread has this many, so that all finish at about one time.
-const TILES_A_THREAD: usize = 6;
-
-/// Steps that a tile goes through together.
-struct Stage {
-    steps: Range<usize>,
-    /// The planes that outlast the stage.
-    outputs: Vec<PlaneId>,
-}
 
 pub(crate) struct CpuCompositor {
     cpu: Cpu,
@@ -35,48 +25,39 @@ pub(crate) struct CpuCompositor {
     finish_stages: Vec<Stage>,
     /// By plane: the accumulators.
     kept: Vec<Planes>,
-    /// By shot of the batch and plane: what crosses between stages.
-    crossing: Vec<Vec<Planes>>,
+    /// What crosses between stages, by shot and plane: for the next batch, and for the one `behind`.
+    crossing: [Vec<Vec<Planes>>; 2],
+    /// The shots that have been through the first stage alone, without their frames.
+    behind: Vec<Shot>,
 }
 
 impl CpuCompositor {
     /// A compositor that has allocated nothing yet.
     pub fn plan(cpu: Cpu, recipe: Arc<Recipe>, window: Rect, example: &Shot) -> Self {
-        let (steps, mut start) = (recipe.steps(), 0);
-        let outlasts = |id: PlaneId, later: &[Step]| {
-            recipe.results.contains(&id) || later.iter().any(|step| step.inputs.contains(&Some(id)))
-        };
-        let stages = steps.chunk_by(|a, b| a.stage == b.stage).map(|stage| {
-            let range = start..start + stage.len();
-            start = range.end;
-            let outputs = stage.iter().map(|step| step.output).filter(|&id| outlasts(id, &steps[start..])).collect();
-            Stage { steps: range, outputs }
-        });
-        let (frame_stages, finish_stages) = stages.partition(|stage| stage.steps.start < recipe.frame_steps().len());
+        let plan = Plan::for_window(&recipe, window, example);
+        let (frame_stages, finish_stages) = Stage::all(&recipe, &plan);
         Self {
             cpu,
-            plan: Plan::for_window(&recipe, window, example),
+            plan,
             frame_stages,
             finish_stages,
             kept: vec![Planes::default(); recipe.planes.len()],
-            crossing: Vec::new(),
+            crossing: Default::default(),
+            behind: Vec::new(),
             recipe,
         }
     }
 
     /// The memory that it needs to take one shot at a time.
     pub fn least_bytes(&self, example: &Shot) -> usize {
-        let mut schedule = Schedule::default();
+        let (recipe, mut schedule) = (&*self.recipe, Schedule::default());
         let bench = self.frame_stages.first().map_or(0, |stage| {
-            let (area, tile) = self.tiling(stage, &self.plan, example);
+            let (area, tile) = stage.tiling(recipe, &self.plan, example, self.cpu.tile);
             let tile = area.tiles(tile).next().unwrap_or_default();
-            let steps = &self.recipe.steps()[stage.steps.clone()];
-            schedule.make(&self.recipe, steps, &self.wanted(stage, &self.plan, tile), example);
-            schedule.bytes(&self.recipe, steps)
+            schedule.make(recipe, stage.steps(recipe), &stage.wanted(recipe, &self.plan, tile), example);
+            schedule.bytes(recipe, stage.steps(recipe))
         });
-        self.plan.bytes(&self.recipe, self.recipe.accumulators())
-            + self.crossing_bytes()
-            + bench * rayon::current_num_threads()
+        self.plan.bytes(recipe, recipe.accumulators()) + self.crossing_bytes() + bench * rayon::current_num_threads()
     }
 
     /// Allocates the accumulators, and chooses a batch that `spare` more bytes allow.
@@ -85,40 +66,16 @@ impl CpuCompositor {
             self.kept[id] = Planes::new(self.plan[id], self.recipe.planes[id].channels);
         }
         let batch = (spare / self.crossing_bytes().max(1)).saturating_add(1).min(LARGEST_BATCH);
-        self.crossing = vec![vec![Planes::default(); self.recipe.planes.len()]; batch];
+        self.crossing.fill(vec![vec![Planes::default(); self.recipe.planes.len()]; batch]);
     }
 
     fn crossing_bytes(&self) -> usize {
         let outputs = self.frame_stages.iter().flat_map(|stage| stage.outputs.iter().copied());
-        self.plan.bytes(&self.recipe, outputs.filter(|&id| !self.is_accumulator(id)))
+        self.crossing.len() * self.plan.bytes(&self.recipe, outputs.filter(|&id| !self.is_accumulator(id)))
     }
 
     fn is_accumulator(&self, id: PlaneId) -> bool {
-        matches!(self.recipe.planes[id].role, florastack_core::Role::Accumulator)
-    }
-
-    /// The pixels of the stage's outputs that belong to a tile of the canvas.
-    fn wanted(&self, stage: &Stage, plan: &Plan, tile: Rect) -> Vec<(PlaneId, Rect)> {
-        stage.outputs.iter().map(|&id| (id, tile.at_level(self.recipe.planes[id].level).intersect(plan[id]))).collect()
-    }
-
-    /// The part of the canvas that the stage's outputs span, and the size of a tile there.
-    fn tiling(&self, stage: &Stage, plan: &Plan, shot: &Shot) -> (Rect, Size) {
-        let level = |id: PlaneId| self.recipe.planes[id].level;
-        let needed = stage.outputs.iter().filter(|&&id| !plan[id].is_empty());
-        let area = needed.fold(Rect::default(), |area, &id| area.union(plan[id].on_canvas(level(id))));
-        let steps = &self.recipe.steps()[stage.steps.clone()];
-        let finest = steps.iter().map(|step| level(step.output)).min().unwrap_or(0);
-        let (mut probe, middle) = (Plan::default(), (area.y0 + area.y1) / 2);
-        probe.trace(&self.recipe, steps, self.wanted(stage, plan, Rect { y0: middle, y1: area.y1, ..area }), shot);
-        let on_canvas = steps.iter().map(|step| step.output).filter(|&id| level(id) == finest && !probe[id].is_empty());
-        let on_canvas = on_canvas.filter(|&id| !matches!(self.recipe.planes[id].role, florastack_core::Role::Source));
-        let halo = on_canvas.map(|id| ((middle >> finest) - probe[id].y0).max(0) as usize).max().unwrap_or(0);
-        let (least, tile, size) = (halo.max(1) * HALOS_A_TILE, self.cpu.tile, area.at_level(finest).size());
-        let width = tile.width * least.div_ceil(Cpu::TILE.width);
-        let shared = size.height * size.width.div_ceil(width) / (TILES_A_THREAD * rayon::current_num_threads());
-        let height = shared.max(least).min(tile.height * least.div_ceil(Cpu::TILE.height));
-        (area, Size::new(width << finest, height << finest))
+        matches!(self.recipe.planes[id].role, Role::Accumulator)
     }
 
     /// Runs a stage for `shots`, each with its own `crossing` planes. With a `sink`, results go there tile by tile.
@@ -131,8 +88,9 @@ impl CpuCompositor {
         crossing: &mut [Vec<Planes>],
         sink: Option<(Sink, Rect)>,
     ) {
-        let (recipe, (area, size)) = (&*self.recipe, self.tiling(stage, plan, &shots[0]));
-        let steps = &recipe.steps()[stage.steps.clone()];
+        let Some(example) = shots.first() else { return };
+        let (recipe, steps) = (&*self.recipe, stage.steps(&self.recipe));
+        let (area, size) = stage.tiling(recipe, plan, example, self.cpu.tile);
         let sunk = |id: PlaneId| sink.is_some() && recipe.results.contains(&id);
         // The outputs are taken out of their tables, so that the inputs there can be shared while these are written.
         let mut outputs: Vec<(Option<usize>, PlaneId, Planes)> = Vec::new();
@@ -152,7 +110,7 @@ impl CpuCompositor {
             tiles.iter_mut().zip(parts).for_each(|((_, views), part)| views.push((*shot, *id, part)));
         }
         tiles.into_par_iter().with_max_len(1).for_each(|(tile, views)| {
-            let (wanted, mut accumulators, mut copies) = (self.wanted(stage, plan, tile), Vec::new(), Vec::new());
+            let (wanted, mut accumulators, mut copies) = (stage.wanted(recipe, plan, tile), Vec::new(), Vec::new());
             for (shot, id, view) in views {
                 match shot {
                     Some(shot) => copies.push(((shot, id), view)),
@@ -176,23 +134,43 @@ impl CpuCompositor {
             *shot.map_or(&mut kept[id], |shot| &mut crossing[shot][id]) = planes;
         }
     }
+
+    /// Takes `shots` through the first stage, and those before them through the rest. With none, it catches up.
+    fn advance(&mut self, shots: &[Shot]) {
+        let (mut kept, [mut fresh, mut older]) = (std::mem::take(&mut self.kept), std::mem::take(&mut self.crossing));
+        if let Some((first, later)) = self.frame_stages.split_first() {
+            let mut finest = vec![Planes::default(); kept.len()];
+            first.outputs.iter().for_each(|&id| std::mem::swap(&mut finest[id], &mut kept[id]));
+            let mut start = || self.run(first, &self.plan, shots, &mut finest, &mut fresh, None);
+            if later.is_empty() {
+                start();
+            } else {
+                let end = || {
+                    for stage in later {
+                        self.run(stage, &self.plan, &self.behind, &mut kept, &mut older, None);
+                    }
+                };
+                rayon::join(end, start);
+            }
+            first.outputs.iter().for_each(|&id| std::mem::swap(&mut finest[id], &mut kept[id]));
+        }
+        let bare = |&Shot { index, first, trust, .. }: &Shot| Shot { index, first, trust, ..Shot::none() };
+        (self.kept, self.crossing, self.behind) = (kept, [older, fresh], shots.iter().map(bare).collect());
+    }
 }
 
 impl Compositor for CpuCompositor {
     fn batch(&self) -> usize {
-        self.crossing.len()
+        self.crossing[0].len()
     }
 
     fn add(&mut self, shots: &[Shot]) -> Result<(), Fault> {
-        let (mut kept, mut crossing) = (std::mem::take(&mut self.kept), std::mem::take(&mut self.crossing));
-        for stage in self.frame_stages.iter().filter(|_| !shots.is_empty()) {
-            self.run(stage, &self.plan, shots, &mut kept, &mut crossing, None);
-        }
-        (self.kept, self.crossing) = (kept, crossing);
+        self.advance(shots);
         Ok(())
     }
 
     fn finish(&mut self, window: Rect, sink: Sink) -> Result<(), Fault> {
+        self.advance(&[]);
         let (plan, mut kept) = (Plan::for_finish(&self.recipe, window), std::mem::take(&mut self.kept));
         let mut crossing = [vec![Planes::default(); kept.len()]];
         for stage in &self.finish_stages {
@@ -207,12 +185,14 @@ impl Compositor for CpuCompositor {
     }
 
     fn accumulators(&mut self, window: Rect) -> Result<Vec<(PlaneId, Planes)>, Fault> {
+        self.advance(&[]);
         let plan = Plan::for_finish(&self.recipe, window);
         let needed = self.recipe.accumulators().filter(|&id| !plan[id].is_empty());
         Ok(needed.map(|id| (id, self.kept[id].view().to_planes(plan[id]))).collect())
     }
 
     fn trim(&mut self) {
-        self.crossing.iter_mut().flatten().for_each(|planes| *planes = Planes::default());
+        self.advance(&[]);
+        self.crossing.iter_mut().flatten().flatten().for_each(|planes| *planes = Planes::default());
     }
 }

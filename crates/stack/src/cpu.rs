@@ -25,7 +25,7 @@ pub struct Cpu {
 
 impl Cpu {
     /// Narrow enough that the rows in use stay in a core's own cache, and tall enough that its border adds little.
-    pub(crate) const TILE: Size = Size::new(1024, 512);
+    pub(crate) const TILE: Size = Size::new(1024, 1024);
 
     /// The CPU, completed by the alignment's operation.
     pub const fn new(patch_sums: PatchSums) -> Self {

@@ -9,5 +9,6 @@ pub mod occlusion;
 mod ops;
 pub mod probe;
 mod schedule;
+mod stage;
 
 pub use cpu::{Cpu, PatchSums};
