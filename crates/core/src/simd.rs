@@ -151,18 +151,21 @@ pub fn update<S: Simd, const N: usize>(
     }
 }
 
+/// In bytes.
+pub(crate) const CACHE_LINE: usize = 64;
+
 /// Asks for the memory at an address to be brought into the cache.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 #[expect(unsafe_code)]
-pub(crate) fn prefetch(at: *const f32) {
+pub(crate) fn prefetch<T>(at: *const T) {
     use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
     // SAFETY: every x86-64 has the instruction. It is a hint, which reads nothing and faults at no address.
     unsafe { _mm_prefetch::<_MM_HINT_T1>(at.cast()) }
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-pub(crate) fn prefetch(_: *const f32) {}
+pub(crate) fn prefetch<T>(_: *const T) {}
 
 /// A thread's instruction set and its reused working rows.
 #[derive(Debug)]
@@ -208,5 +211,5 @@ pub(crate) fn make_room(samples: &mut Vec<f32>, len: usize) -> usize {
     if samples.len() < len + MOST_LANES {
         samples.resize(len + MOST_LANES, 0.0);
     }
-    samples.as_ptr().align_offset(MOST_LANES * size_of::<f32>()).min(MOST_LANES)
+    samples.as_ptr().align_offset(CACHE_LINE).min(MOST_LANES)
 }

@@ -2,7 +2,7 @@ use super::demosaic::demosaic;
 use super::interleaved;
 
 use crate::colour::Curve;
-use crate::simd::{Floats, Simd, SimdBase, SimdFloat, Work, dispatch, map};
+use crate::simd::{CACHE_LINE, Floats, Simd, SimdBase, SimdFloat, Work, dispatch, map, prefetch};
 use crate::{Frame, Layout, NativePlane, Rect, SampleType, Tone, ViewMut, inlined, vectorised};
 
 /// The frame's samples as working values, and its alpha (or 1) if `out` has a channel for it.
@@ -34,6 +34,12 @@ fn from_ycbcr<S: Simd>(simd: S, work: &mut Work, frame: &Frame, curves: [Curve; 
     let (Some(luma), Some(blue), Some(red)) = (grids.next(), grids.next(), grids.next()) else { return };
     let [line, cb, cr] = work.rows(rect.width() + 4);
     for y in rect.y0..rect.y1 {
+        // A tile's rows lie too far apart in the frame for the processor to foresee.
+        for grid in [&luma, &blue, &red] {
+            let [across, down] = grid.halved;
+            let below = &frame.row(grid, (y >> down) + 2)[(rect.x0 >> across) as usize..];
+            below.iter().take(rect.width() >> across).step_by(CACHE_LINE).for_each(|byte| prefetch(byte));
+        }
         let cb = enlarge(simd, (frame, &blue), rect, y, line, cb);
         let cr = enlarge(simd, (frame, &red), rect, y, line, cr);
         let samples = &frame.row(&luma, y)[rect.x0 as usize..rect.x1 as usize];
