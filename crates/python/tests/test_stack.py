@@ -1,5 +1,6 @@
 import _thread
 import pickle
+import signal
 import threading
 
 import numpy as np
@@ -85,7 +86,15 @@ def test_errors_are_specific(scene, tmp_path):
             stack(bad)
 
 
-def test_other_threads_run_and_ctrl_c_stops_it(scene):
+@pytest.fixture
+def ctrl_c():
+    """A shell starts background jobs with SIGINT ignored, and Python then leaves it so."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+def test_other_threads_run_and_ctrl_c_stops_it(scene, ctrl_c):
     started, heard = threading.Event(), []
 
     def progress(stage, done, total):
