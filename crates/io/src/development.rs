@@ -9,6 +9,11 @@ type Matrix = [[f32; 3]; 3];
 const SRGB_TO_XYZ: Matrix =
     [[0.412_456, 0.357_576, 0.180_437], [0.212_673, 0.715_152, 0.072_175], [0.019_334, 0.119_192, 0.950_304]];
 
+/// EXIF's code for sRGB's white.
+const D65: u16 = 21;
+/// A sample above this share of white is taken as clipped; resampling and merging leave it a little short of white.
+const CLIPPED: f32 = 0.98;
+
 fn times(matrix: &Matrix, vector: [f32; 3]) -> [f32; 3] {
     matrix.map(|row| row[0] * vector[0] + row[1] * vector[1] + row[2] * vector[2])
 }
@@ -34,7 +39,7 @@ pub struct Development {
 impl Default for Development {
     /// That of a camera which sees linear sRGB.
     fn default() -> Self {
-        Self { balance: [1.0; 3], xyz_to_camera: inverse(&SRGB_TO_XYZ), illuminant: 21 }
+        Self { balance: [1.0; 3], xyz_to_camera: inverse(&SRGB_TO_XYZ), illuminant: D65 }
     }
 }
 
@@ -65,7 +70,7 @@ impl Development {
                     let colours = if channels < 3 { 1 } else { 3 };
                     let seen = [0, 1, 2].map(|c| from.read(row, first + c.min(colours - 1)));
                     // Where the sensor clipped, the more boosted colours would turn white pink.
-                    let clipped = seen.iter().any(|&v| v > 0.98);
+                    let clipped = seen.iter().any(|&v| v > CLIPPED);
                     let balanced =
                         [0, 1, 2].map(|c| (seen[c] * self.balance[c]).min(if clipped { 1.0 } else { f32::MAX }));
                     let light = if colours == 1 { seen } else { times(&matrix, balanced) };

@@ -2,13 +2,15 @@
 
 use florastack_core::{Orientation, Size};
 
-use crate::ifd::{self, Container, Directory, Value, tag};
-use crate::{Cause, Resolution};
+use crate::ifd::{self, Container, Directory, Value};
+use crate::{Cause, Resolution, Unit, tag};
 
 /// The tags of the first directory that describe the shot rather than the file.
 const KEPT: [u16; 6] = [tag::DESCRIPTION, tag::MAKE, tag::MODEL, tag::DATE, tag::ARTIST, tag::COPYRIGHT];
 /// The maker's note and the interoperability pointer hold offsets into the old file; the CFA pattern is of a mosaic.
 const DROPPED: [u16; 3] = [37500, 40965, 41730];
+/// EXIF requires a resolution, and prescribes this one where none is known.
+const UNKNOWN_RESOLUTION: Resolution = Resolution { across: 72.0, down: 72.0, unit: Unit::Inch };
 /// What our files give as their software.
 pub(crate) const SOFTWARE: &str = "FloraStack";
 
@@ -64,7 +66,11 @@ impl Exif {
 
     pub(crate) fn resolution(&self) -> Option<Resolution> {
         let (across, down) = (self.root.fraction(tag::X_RESOLUTION)?, self.root.fraction(tag::Y_RESOLUTION)?);
-        Some(Resolution { across, down, unit: self.root.number(tag::RESOLUTION_UNIT).unwrap_or(2) as u16 })
+        Some(Resolution {
+            across,
+            down,
+            unit: self.root.number(tag::RESOLUTION_UNIT).map_or(Unit::Inch, Unit::from_tiff),
+        })
     }
 
     pub(crate) fn camera(&self) -> Option<String> {
@@ -88,10 +94,10 @@ impl Exif {
         root.0.retain(|tag, _| KEPT.contains(tag));
         root.set(tag::SOFTWARE, Value::text(&format!("{SOFTWARE} {}", env!("CARGO_PKG_VERSION"))));
         root.set(tag::ORIENTATION, Value::shorts(&[1]));
-        let Resolution { across, down, unit } = resolution.unwrap_or(Resolution { across: 72.0, down: 72.0, unit: 2 });
+        let Resolution { across, down, unit } = resolution.unwrap_or(UNKNOWN_RESOLUTION);
         root.set(tag::X_RESOLUTION, Value::fractions(&[across], false));
         root.set(tag::Y_RESOLUTION, Value::fractions(&[down], false));
-        root.set(tag::RESOLUTION_UNIT, Value::shorts(&[unit]));
+        root.set(tag::RESOLUTION_UNIT, Value::shorts(&[unit as u16]));
         if !photo.0.is_empty() {
             photo.set(tag::PIXELS_ACROSS, Value::longs(&[size.width as u64], false));
             photo.set(tag::PIXELS_DOWN, Value::longs(&[size.height as u64], false));

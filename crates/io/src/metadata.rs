@@ -4,6 +4,32 @@ use florastack_core::Orientation;
 
 use crate::{Cause, Development, Exif};
 
+/// A unit of length, numbered as in TIFF.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unit {
+    /// The file does not say, or says it elsewhere.
+    None = 1,
+    /// 25.4 mm.
+    Inch = 2,
+    /// 10 mm.
+    Centimetre = 3,
+}
+
+impl Unit {
+    /// A number that TIFF does not define means no unit.
+    pub(crate) fn from_tiff(number: u64) -> Self {
+        [Self::Inch, Self::Centimetre].into_iter().find(|&unit| unit as u64 == number).unwrap_or(Self::None)
+    }
+
+    pub(crate) fn metres(self) -> Option<f64> {
+        match self {
+            Self::None => None,
+            Self::Inch => Some(0.0254),
+            Self::Centimetre => Some(0.01),
+        }
+    }
+}
+
 /// Pixels in a unit of length.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Resolution {
@@ -11,8 +37,8 @@ pub struct Resolution {
     pub across: f64,
     /// Along a column.
     pub down: f64,
-    /// As in TIFF: 1 for none, 2 for the inch, 3 for the centimetre.
-    pub unit: u16,
+    /// What both are counted in.
+    pub unit: Unit,
 }
 
 /// What a frame hands on to the result.

@@ -3,10 +3,10 @@
 use std::io::Cursor;
 
 use florastack_core::{Pool, SampleType};
-use png::{BitDepth, Decoder, Limits, Transformations, Unit};
+use png::{BitDepth, Decoder, Limits, Transformations};
 
 use super::{Decoded, buffer, interleaved};
-use crate::{Cause, Exif, Metadata, Resolution, limits};
+use crate::{Cause, Exif, Metadata, Resolution, Unit, limits};
 
 /// The keyword of the text chunk that holds XMP.
 pub(crate) const XMP: &str = "XML:com.adobe.xmp";
@@ -26,7 +26,7 @@ pub(super) fn decode(bytes: &[u8], pool: &Pool) -> Result<Decoded, Cause> {
     }
 
     let info = reader.info();
-    let in_metres = info.pixel_dims.filter(|dims| dims.unit == Unit::Meter && dims.xppu > 0 && dims.yppu > 0);
+    let in_metres = info.pixel_dims.filter(|dims| dims.unit == png::Unit::Meter && dims.xppu > 0 && dims.yppu > 0);
     let xmp = info
         .utf8_text
         .iter()
@@ -39,7 +39,7 @@ pub(super) fn decode(bytes: &[u8], pool: &Pool) -> Result<Decoded, Cause> {
         resolution: in_metres.map(|dims| Resolution {
             across: f64::from(dims.xppu) / 100.0,
             down: f64::from(dims.yppu) / 100.0,
-            unit: 3,
+            unit: Unit::Centimetre,
         }),
         ..Metadata::default()
     };

@@ -17,8 +17,7 @@ use rawler::rawsource::RawSource;
 use rawler::{RawImage, RawImageData, RawlerError};
 
 use super::{Decoded, Reading, buffer, interleaved};
-use crate::ifd::tag;
-use crate::{Cause, Development, Exif, Metadata, limits};
+use crate::{Cause, Development, Exif, Metadata, limits, tag};
 
 fn cause(error: RawlerError) -> Cause {
     match error {

@@ -5,8 +5,8 @@ use std::io::{Seek, Write};
 use florastack_core::Image;
 
 use super::{Writing, opaque, tiff};
-use crate::ifd::{Directory, Value, tag};
-use crate::{Cause, Metadata};
+use crate::ifd::{Directory, Value};
+use crate::{Cause, Metadata, tag};
 
 const LINEAR_RAW: u16 = 34892;
 const OLDEST_READER: u16 = 50707;

@@ -6,7 +6,7 @@ use florastack_core::Image;
 use jpeg_encoder::{ColorType, Encoder, EncodingError, PixelDensity, PixelDensityUnit};
 
 use super::{Writing, opaque, profile};
-use crate::{Cause, Metadata, xmp};
+use crate::{Cause, Metadata, Unit, xmp};
 
 /// What a segment holds, less its signature.
 const SEGMENT: usize = 65_500;
@@ -18,8 +18,9 @@ pub(super) fn encode(out: impl Write, image: &Image, metadata: &Metadata, writin
     };
     let write = || {
         let mut encoder = Encoder::new(out, writing.quality);
-        if let Some(resolution) = metadata.resolution.filter(|resolution| resolution.unit > 1) {
-            let unit = if resolution.unit == 2 { PixelDensityUnit::Inches } else { PixelDensityUnit::Centimeters };
+        if let Some(resolution) = metadata.resolution.filter(|resolution| resolution.unit != Unit::None) {
+            let unit =
+                if resolution.unit == Unit::Inch { PixelDensityUnit::Inches } else { PixelDensityUnit::Centimeters };
             encoder.set_density(PixelDensity {
                 density: (resolution.across.round() as u16, resolution.down.round() as u16),
                 unit,

@@ -16,10 +16,7 @@ pub(super) fn encode(out: impl Write, image: &Image, metadata: &Metadata, writin
         [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba][image.channels() - 1];
     info.bit_depth = if deep { BitDepth::Sixteen } else { BitDepth::Eight };
     info.icc_profile = profile(image, metadata).map(Cow::Borrowed);
-    let printed = metadata
-        .resolution
-        .filter(|r| r.unit > 1)
-        .map(|r| [r.across, r.down].map(|v| v / if r.unit == 2 { 0.0254 } else { 0.01 }));
+    let printed = metadata.resolution.and_then(|r| r.unit.metres().map(|unit| [r.across / unit, r.down / unit]));
     let in_metres = metadata.pixel_size.map(|sides| sides.map(|side| 1e6 / side)).or(printed);
     info.pixel_dims =
         in_metres.map(|[x, y]| PixelDimensions { xppu: x.round() as u32, yppu: y.round() as u32, unit: Unit::Meter });

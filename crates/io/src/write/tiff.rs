@@ -9,8 +9,9 @@ use florastack_core::{Image, SampleType};
 use rayon::prelude::*;
 
 use super::{Writing, profile};
-use crate::ifd::{self, Directory, Value, tag};
-use crate::{Cause, Metadata, Resolution, xmp};
+use crate::ifd::{self, Directory, Value};
+use crate::tag::{self, compression, extra, format, photometric, planar, predictor};
+use crate::{Cause, Metadata, Resolution, Unit, xmp};
 
 /// About this many bytes make a strip.
 const STRIP_BYTES: usize = 1 << 20;
@@ -38,20 +39,20 @@ pub(super) fn encode(
         }
         if let Some([across, down]) = metadata.pixel_size {
             text += "unit=micron\n";
-            metadata.resolution = Some(Resolution { across: 1.0 / across, down: 1.0 / down, unit: 1 });
+            metadata.resolution = Some(Resolution { across: 1.0 / across, down: 1.0 / down, unit: Unit::None });
         }
         first.set(tag::DESCRIPTION, Value::text(&text));
     }
     write(out, pages, &metadata, writing, first)
 }
 
-/// Writes the file; `extra` overrides the first directory's tags.
+/// Writes the file; `overrides` replace the first directory's tags.
 pub(super) fn write(
     out: &mut (impl Write + Seek),
     pages: &[Cow<Image>],
     metadata: &Metadata,
     writing: &Writing,
-    mut extra: Directory,
+    mut overrides: Directory,
 ) -> Result<(), Cause> {
     let wide = writing.big || pages.iter().map(|page| page.as_bytes().len()).sum::<usize>() > CLASSIC_LIMIT;
     out.write_all(&[0; HEADER as usize])?;
@@ -88,7 +89,7 @@ pub(super) fn write(
     first.0.append(&mut metadata.exif.write(size, metadata.resolution, &mut tail, end, wide).0);
     first
         .set(tag::XMP, Value::bytes(xmp::packet(metadata.xmp.as_deref(), size, writing.frames, usize::MAX).as_bytes()));
-    first.0.append(&mut extra.0);
+    first.0.append(&mut overrides.0);
     let first = directories.iter().rev().fold(0, |next, directory| directory.write(&mut tail, end, next, wide));
     out.write_all(&tail)?;
     out.seek(SeekFrom::Start(0))?;
@@ -98,18 +99,19 @@ pub(super) fn write(
 fn layout(page: &Image, signed: bool, compress: bool) -> Directory {
     let (mut directory, channels, float) =
         (Directory::default(), page.channels(), page.sample_type() == SampleType::F32);
-    let mut short = |tag: u16, value: u16, count: usize| directory.set(tag, Value::shorts(&vec![value; count]));
-    short(tag::BITS, 8 * page.sample_type().bytes() as u16, channels);
-    short(tag::COMPRESSION, if compress { 8 } else { 1 }, 1);
-    short(tag::PHOTOMETRIC, if channels < 3 { 1 } else { 2 }, 1);
-    short(tag::SAMPLES, channels as u16, 1);
-    short(tag::PLANAR, 1, 1);
-    short(tag::SAMPLE_FORMAT, if float { 3 } else { 1 + u16::from(signed) }, channels);
+    let mut short = |tag: u16, value: u64, count: usize| directory.set(tag, Value::shorts(&vec![value as u16; count]));
+    short(tag::BITS, 8 * page.sample_type().bytes() as u64, channels);
+    short(tag::COMPRESSION, if compress { compression::DEFLATE } else { compression::NONE }, 1);
+    short(tag::PHOTOMETRIC, if channels < 3 { photometric::BLACK_IS_ZERO } else { photometric::RGB }, 1);
+    short(tag::SAMPLES, channels as u64, 1);
+    short(tag::PLANAR, planar::INTERLEAVED, 1);
+    let whole = if signed { format::SIGNED } else { format::UNSIGNED };
+    short(tag::SAMPLE_FORMAT, if float { format::FLOAT } else { whole }, channels);
     if channels.is_multiple_of(2) {
-        short(tag::EXTRA_SAMPLES, 2, 1);
+        short(tag::EXTRA_SAMPLES, extra::ALPHA, 1);
     }
     if compress && !float {
-        short(tag::PREDICTOR, 2, 1);
+        short(tag::PREDICTOR, predictor::HORIZONTAL, 1);
     }
     directory.set(tag::WIDTH, Value::longs(&[page.width() as u64], false));
     directory.set(tag::HEIGHT, Value::longs(&[page.height() as u64], false));

@@ -6,13 +6,12 @@ use weezl::decode::Decoder;
 use weezl::{BitOrder, LzwStatus};
 
 use crate::Cause;
-
-pub(super) const JPEG: u64 = 7;
+use crate::tag::compression::{DEFLATE, JPEG, LZW, NONE, OLD_DEFLATE, PACK_BITS};
 
 /// Refuses a compression that is not read, by name.
 pub(super) fn check(compression: u64) -> Result<(), Cause> {
     let name = match compression {
-        1 | 5 | JPEG | 8 | 32773 | 32946 => return Ok(()),
+        NONE | LZW | JPEG | DEFLATE | PACK_BITS | OLD_DEFLATE => return Ok(()),
         2..=4 => "CCITT fax".into(),
         6 => "old-style JPEG".into(),
         34676 | 34677 => "SGILog".into(),
@@ -32,8 +31,8 @@ pub(super) fn check(compression: u64) -> Result<(), Cause> {
 pub(super) fn expand(compression: u64, mut packed: &[u8], mut out: &mut [u8]) -> Result<(), Cause> {
     let short = || Cause::corrupt("a strip or tile is truncated");
     match compression {
-        1 => out.copy_from_slice(packed.get(..out.len()).ok_or_else(short)?),
-        5 => {
+        NONE => out.copy_from_slice(packed.get(..out.len()).ok_or_else(short)?),
+        LZW => {
             // Files from before TIFF 6 have their codes the other way round, so they start with a zero byte.
             let old = packed.first() == Some(&0);
             let mut decoder =
@@ -46,7 +45,7 @@ pub(super) fn expand(compression: u64, mut packed: &[u8], mut out: &mut [u8]) ->
                 }
             }
         }
-        32773 => {
+        PACK_BITS => {
             while !out.is_empty() {
                 let (&code, rest) = packed.split_first().ok_or_else(short)?;
                 let (read, written) = match usize::from(code) {

@@ -4,20 +4,15 @@ use florastack_core::{Frame, Lease, Pool, SampleType, Transfer};
 
 use super::form::Form;
 use crate::Cause;
-use crate::ifd::{Directory, tag};
+use crate::ifd::Directory;
 use crate::read::{buffer, interleaved, unpremultiply};
-
-const WHITE_IS_ZERO: u64 = 0;
-pub(super) const BLACK_IS_ZERO: u64 = 1;
-pub(super) const RGB: u64 = 2;
-pub(super) const PALETTE: u64 = 3;
-pub(super) const INKS: u64 = 5;
-pub(super) const YCBCR: u64 = 6;
+use crate::tag::photometric::{BLACK_IS_ZERO, CIE_LAB, ICC_LAB, INKS, ITU_LAB, PALETTE, RGB, WHITE_IS_ZERO, YCBCR};
+use crate::tag::{self, extra};
 
 pub(super) fn interpret(form: &Form, directory: &Directory, mut samples: Lease, pool: &Pool) -> Result<Frame, Cause> {
     let (stored, colours) = match (form.photometric, form.samples) {
         // Scientific writers call three or four unlabelled channels grey; dropping all but one would lose data.
-        (BLACK_IS_ZERO, 3 | 4) if form.extra.is_none_or(|extra| extra == 0) => {
+        (BLACK_IS_ZERO, 3 | 4) if form.extra.is_none_or(|meaning| meaning == extra::UNSPECIFIED) => {
             return Err(Cause::Unsupported {
                 kind: "TIFF with several grey samples a pixel".into(),
                 advice: "save it as RGB, or as one page for each slice",
@@ -27,10 +22,10 @@ pub(super) fn interpret(form: &Form, directory: &Directory, mut samples: Lease, 
         (PALETTE, _) if form.bits <= 16 && !form.float => (1, 3),
         (RGB | YCBCR, 3..) => (3, 3),
         (INKS, 4..) => (4, 3),
-        (8..=10, _) => return Err(Cause::convert("TIFF in CIE Lab")),
+        (CIE_LAB | ICC_LAB | ITU_LAB, _) => return Err(Cause::convert("TIFF in CIE Lab")),
         (other, samples) => return Err(Cause::convert(format!("TIFF with {samples} samples of colour model {other}"))),
     };
-    let alpha = form.samples > stored && form.extra != Some(0);
+    let alpha = form.samples > stored && form.extra != Some(extra::UNSPECIFIED);
     let (from, channels) = (form.sample(), colours + usize::from(alpha));
     let sample = if form.photometric == PALETTE { SampleType::U16 } else { from };
     if channels != form.samples || !matches!(form.photometric, BLACK_IS_ZERO | RGB | YCBCR) {
@@ -58,7 +53,7 @@ pub(super) fn interpret(form: &Form, directory: &Directory, mut samples: Lease, 
         }
         samples = out;
     }
-    if alpha && form.extra == Some(1) {
+    if alpha && form.extra == Some(extra::PREMULTIPLIED) {
         unpremultiply(&mut samples, channels, sample);
     }
     let frame = interleaved(form.size, channels, sample, samples);

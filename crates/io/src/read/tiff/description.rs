@@ -1,7 +1,8 @@
 //! What ImageJ and OME say, in the first page's description, of how the pages make a stack.
 
 use crate::Cause;
-use crate::ifd::{Container, Directory, tag};
+use crate::ifd::{Container, Directory};
+use crate::tag;
 
 pub(super) const Z: usize = 0;
 pub(super) const CHANNEL: usize = 1;

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use florastack_core::{SampleType, Size};
 
-use super::colour::{BLACK_IS_ZERO, PALETTE, RGB};
-use crate::ifd::{Container, Directory, tag};
+use crate::ifd::{Container, Directory};
+use crate::tag::photometric::{BLACK_IS_ZERO, PALETTE, RGB};
+use crate::tag::{self, compression, fill_order, format, planar, predictor};
 use crate::{Cause, limits};
 
 /// More samples a pixel than this make a data cube, not a picture.
@@ -24,7 +25,7 @@ pub(super) struct Form {
     pub compression: u64,
     pub predictor: u64,
     pub photometric: u64,
-    /// The first extra sample's meaning: 1 for premultiplied alpha, 2 for plain alpha.
+    /// The first extra sample's meaning.
     pub extra: Option<u64>,
     pub reversed_bits: bool,
     /// The offset and length of each chunk.
@@ -44,13 +45,14 @@ impl Form {
             let rows = directory.number(tag::ROWS_PER_STRIP).filter(|&rows| rows > 0).unwrap_or(u64::MAX);
             Size::new(size.width, rows.min(size.height as u64) as usize)
         };
-        let (samples, bits, format) = (number(tag::SAMPLES, 1), number(tag::BITS, 1), number(tag::SAMPLE_FORMAT, 1));
+        let (samples, bits, format) =
+            (number(tag::SAMPLES, 1), number(tag::BITS, 1), number(tag::SAMPLE_FORMAT, format::UNSIGNED));
         if !(1..=MOST_SAMPLES).contains(&samples) {
             return Err(Cause::convert(format!("TIFF with {samples} samples a pixel")));
         }
         let known = match format {
-            1 | 2 | 4 => (1..=32).contains(&bits) || bits == 64,
-            3 => matches!(bits, 16 | 32 | 64),
+            format::UNSIGNED | format::SIGNED | format::UNDEFINED => (1..=32).contains(&bits) || bits == 64,
+            format::FLOAT => matches!(bits, 16 | 32 | 64),
             _ => false,
         };
         if !known || directory.numbers(tag::BITS).iter().any(|&other| other != bits) {
@@ -71,14 +73,14 @@ impl Form {
             tiled,
             samples: samples as usize,
             bits: bits as usize,
-            float: format == 3,
-            signed: format == 2,
-            planar: number(tag::PLANAR, 1) == 2 && samples > 1,
-            compression: number(tag::COMPRESSION, 1),
-            predictor: number(tag::PREDICTOR, 1),
+            float: format == format::FLOAT,
+            signed: format == format::SIGNED,
+            planar: directory.number(tag::PLANAR) == Some(planar::SEPARATE) && samples > 1,
+            compression: number(tag::COMPRESSION, compression::NONE),
+            predictor: number(tag::PREDICTOR, predictor::NONE),
             photometric: if scientific && photometric == PALETTE { BLACK_IS_ZERO } else { photometric },
             extra: directory.number(tag::EXTRA_SAMPLES),
-            reversed_bits: number(tag::FILL_ORDER, 1) == 2,
+            reversed_bits: directory.number(tag::FILL_ORDER) == Some(fill_order::LOW_BIT_FIRST),
             chunks: offsets.zip(lengths).collect(),
         };
         super::codec::check(form.compression)?;
@@ -121,7 +123,8 @@ impl Form {
     /// Where the file holds the whole frame as it is needed, if it does.
     pub fn in_place(&self, container: &Container) -> Option<Range<usize>> {
         let colours = matches!((self.photometric, self.samples), (BLACK_IS_ZERO, 1) | (RGB, 3));
-        let plain = self.compression == 1 && self.predictor == 1 && !self.tiled && !self.planar && !self.reversed_bits;
+        let raw = self.compression == compression::NONE && self.predictor == predictor::NONE;
+        let plain = raw && !self.tiled && !self.planar && !self.reversed_bits;
         let (start, strip) = (self.chunks[0].0, (self.row_bytes() * self.chunk.height) as u64);
         let joined = (0..)
             .zip(&self.chunks[..self.grid().height])

@@ -7,6 +7,7 @@ mod colour;
 mod description;
 mod form;
 mod pages;
+mod samples;
 
 use std::sync::Arc;
 
@@ -16,7 +17,8 @@ pub use pages::Series;
 pub(super) use pages::{Page, series};
 
 use super::{Decoded, Shared};
-use crate::ifd::{Container, tag};
+use crate::ifd::Container;
+use crate::tag::{self, photometric};
 use crate::{Cause, Exif, Metadata};
 
 /// Part of a file's bytes.
@@ -54,7 +56,7 @@ pub(super) fn decode(file: &Shared, page: Option<Page>, pool: &Pool) -> Result<D
     };
 
     let bytes = |tag: u16| directory.0.get(&tag).map(|value| value.bytes.clone());
-    let icc = bytes(tag::ICC).filter(|_| form.photometric != colour::INKS);
+    let icc = bytes(tag::ICC).filter(|_| form.photometric != photometric::INKS);
     let mut metadata = Metadata { icc, xmp: bytes(tag::XMP), signed: form.signed, ..Metadata::default() };
     metadata.set_exif(Exif::read(&container, page.directory));
     // A description of the pages would be false of the result.

@@ -5,9 +5,13 @@ use std::path::Path;
 
 use super::description::{self, CHANNEL, Description, TIME, Z};
 use super::form::Form;
-use crate::ifd::{Container, tag};
+use crate::ifd::Container;
 use crate::read::Entry;
+use crate::tag::{self, compression};
 use crate::{Cause, limits};
+
+/// The bits of [`tag::SUBFILE`] that say a page is not a picture in its own right.
+const PREVIEW_OR_MASK: u64 = 0b101;
 
 /// One picture within a file.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,7 +43,7 @@ fn pictures(container: &Container, first: u64) -> Result<Vec<Page>, Cause> {
         let [kind, width, height] =
             [tag::SUBFILE, tag::WIDTH, tag::HEIGHT].map(|tag| directory.number(tag).unwrap_or(0));
         found.push((
-            (kind & 5 == 0, width.saturating_mul(height)),
+            (kind & PREVIEW_OR_MASK == 0, width.saturating_mul(height)),
             Page { number: found.len(), directory: next, shift: 0 },
         ));
         next = after;
@@ -74,7 +78,9 @@ pub(crate) fn series(path: &Path, bytes: &[u8]) -> Result<Option<Series>, Cause>
     if pages.len() == 1 && described.order[0] == CHANNEL && described.runs.is_empty() {
         let form = Form::new(&container.directory(pages[0].directory, |tag| tag < tag::XMP)?.0, 0, true)?;
         let len = (form.row_bytes() * form.planes() * form.size.height) as u64;
-        if form.compression == 1 && container.slice(form.chunks[0].0, len.saturating_mul(total as u64)).is_ok() {
+        if form.compression == compression::NONE
+            && container.slice(form.chunks[0].0, len.saturating_mul(total as u64)).is_ok()
+        {
             pages = (0..total).map(|number| Page { number, shift: number as u64 * len, ..pages[0] }).collect();
         }
     }

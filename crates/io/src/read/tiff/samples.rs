@@ -1,0 +1,66 @@
+//! From a stored row to samples of a type that frames have.
+
+use florastack_core::SampleType;
+
+use super::form::Form;
+use crate::tag::{photometric, predictor};
+
+/// The bits of each sample of a row, with prediction undone.
+pub(super) fn unpack(form: &Form, big_endian: bool, step: usize, row: &mut [u8], values: &mut [u64]) {
+    let (bits, count, push) = (form.bits, values.len(), |sum: u64, &byte: &u8| sum << 8 | u64::from(byte));
+    if form.predictor == predictor::FLOATING && bits.is_multiple_of(8) {
+        (step..row.len()).for_each(|i| row[i] = row[i].wrapping_add(row[i - step]));
+        values.iter_mut().enumerate().for_each(|(i, value)| *value = row[i..].iter().step_by(count).fold(0, push));
+        return;
+    }
+    match bits {
+        8 => values.iter_mut().zip(&*row).for_each(|(value, &byte)| *value = byte.into()),
+        16 => {
+            let read = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
+            values.iter_mut().zip(row.as_chunks().0).for_each(|(value, &pair)| *value = read(pair).into());
+        }
+        24 | 32 | 64 => {
+            for (value, bytes) in values.iter_mut().zip(row.chunks_exact(bits / 8)) {
+                *value = if big_endian { bytes.iter().fold(0, push) } else { bytes.iter().rev().fold(0, push) };
+            }
+        }
+        _ => {
+            for (i, value) in values.iter_mut().enumerate() {
+                let end = ((i + 1) * bits).div_ceil(8);
+                *value = row[i * bits / 8..end].iter().fold(0, push) >> (8 * end - (i + 1) * bits) & mask(bits);
+            }
+        }
+    }
+    if form.predictor == predictor::HORIZONTAL {
+        (step..count).for_each(|i| values[i] = values[i].wrapping_add(values[i - step]) & mask(bits));
+    }
+}
+
+fn mask(bits: usize) -> u64 {
+    u64::MAX >> (64 - bits)
+}
+
+/// Writes each value to every `stride`th sample of `out`, scaled to the full range of its type.
+pub(super) fn store(form: &Form, values: &[u64], stride: usize, out: &mut [u8]) {
+    let (sample, bits) = (form.sample(), form.bits);
+    let exact = form.photometric == photometric::PALETTE || bits == 8 * sample.bytes();
+    let (sign, scale) = (u64::from(form.signed) << (bits - 1), 1.0 / mask(bits) as f64);
+    let whole = |value: u64| {
+        if exact { value ^ sign } else { ((value ^ sign) as f64 * scale * f64::from(sample.white()) + 0.5) as u64 }
+    };
+    let real = |value: u64| match bits {
+        _ if !form.float => ((value ^ sign) as f64 * scale) as f32,
+        16 => half::f16::from_bits(value as u16).to_f32(),
+        32 => f32::from_bits(value as u32),
+        _ => f64::from_bits(value) as f32,
+    };
+    match sample {
+        SampleType::U8 => spread(values, stride, out, |value| [whole(value) as u8]),
+        SampleType::U16 => spread(values, stride, out, |value| (whole(value) as u16).to_ne_bytes()),
+        _ => spread(values, stride, out, |value| real(value).to_ne_bytes()),
+    }
+}
+
+fn spread<const N: usize>(values: &[u64], stride: usize, out: &mut [u8], bytes: impl Fn(u64) -> [u8; N]) {
+    out.as_chunks_mut().0.iter_mut().step_by(stride).zip(values).for_each(|(out, &value)| *out = bytes(value));
+}
