@@ -26,6 +26,12 @@ fn widths(kind: u16) -> Option<(usize, usize)> {
     })
 }
 
+/// The number that up to eight bytes spell.
+pub(crate) fn unsigned<'a>(bytes: impl DoubleEndedIterator<Item = &'a u8>, big_endian: bool) -> u64 {
+    let push = |sum: u64, &byte: &u8| sum << 8 | u64::from(byte);
+    if big_endian { bytes.fold(0, push) } else { bytes.rfold(0, push) }
+}
+
 /// A tag's values, little-endian.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Value {
@@ -71,9 +77,7 @@ impl Value {
     /// The numbers, unsigned; a fraction gives two.
     pub fn numbers(&self) -> impl Iterator<Item = u64> {
         let width = widths(self.kind).map_or(1, |(_, number)| number);
-        self.bytes
-            .chunks_exact(width)
-            .map(|number| number.iter().rev().fold(0, |sum, &byte| sum << 8 | u64::from(byte)))
+        self.bytes.chunks_exact(width).map(|number| unsigned(number.iter(), false))
     }
 }
 
@@ -163,8 +167,7 @@ impl<'a> Container<'a> {
     }
 
     fn number(&self, offset: u64, width: u64) -> Result<u64, Cause> {
-        let (bytes, push) = (self.slice(offset, width)?.iter(), |sum: u64, &byte: &u8| sum << 8 | u64::from(byte));
-        Ok(if self.big_endian { bytes.fold(0, push) } else { bytes.rev().fold(0, push) })
+        Ok(unsigned(self.slice(offset, width)?.iter(), self.big_endian))
     }
 
     /// The `wanted` tags of the directory at `offset`, and the offset of the next, or 0. A value that lies outside the

@@ -3,14 +3,15 @@
 use florastack_core::SampleType;
 
 use super::form::Form;
+use crate::ifd::unsigned;
 use crate::tag::{photometric, predictor};
 
 /// The bits of each sample of a row, with prediction undone.
 pub(super) fn unpack(form: &Form, big_endian: bool, step: usize, row: &mut [u8], values: &mut [u64]) {
-    let (bits, count, push) = (form.bits, values.len(), |sum: u64, &byte: &u8| sum << 8 | u64::from(byte));
+    let (bits, count) = (form.bits, values.len());
     if form.predictor == predictor::FLOATING && bits.is_multiple_of(8) {
         (step..row.len()).for_each(|i| row[i] = row[i].wrapping_add(row[i - step]));
-        values.iter_mut().enumerate().for_each(|(i, value)| *value = row[i..].iter().step_by(count).fold(0, push));
+        values.iter_mut().enumerate().for_each(|(i, value)| *value = unsigned(row[i..].iter().step_by(count), true));
         return;
     }
     match bits {
@@ -21,13 +22,13 @@ pub(super) fn unpack(form: &Form, big_endian: bool, step: usize, row: &mut [u8],
         }
         24 | 32 | 64 => {
             for (value, bytes) in values.iter_mut().zip(row.chunks_exact(bits / 8)) {
-                *value = if big_endian { bytes.iter().fold(0, push) } else { bytes.iter().rev().fold(0, push) };
+                *value = unsigned(bytes.iter(), big_endian);
             }
         }
         _ => {
             for (i, value) in values.iter_mut().enumerate() {
                 let end = ((i + 1) * bits).div_ceil(8);
-                *value = row[i * bits / 8..end].iter().fold(0, push) >> (8 * end - (i + 1) * bits) & mask(bits);
+                *value = unsigned(row[i * bits / 8..end].iter(), true) >> (8 * end - (i + 1) * bits) & mask(bits);
             }
         }
     }
