@@ -142,6 +142,7 @@ impl CpuCompositor {
             let mut finest = vec![Planes::default(); kept.len()];
             first.outputs.iter().for_each(|&id| std::mem::swap(&mut finest[id], &mut kept[id]));
             let mut start = || self.run(first, &self.plan, shots, &mut finest, &mut fresh, None);
+            // A lone tile of a lone stage stays on this thread; `join` would queue it behind the pool's work.
             if later.is_empty() {
                 start();
             } else {
