@@ -27,7 +27,8 @@ fn a_gpu_gives_the_cpus_picture_tiled_or_not() {
         assert!(report["device"]["kind"] == "gpu" && report["restarted_on_cpu"] == false, "{}", report["warnings"]);
         image
     });
-    assert!(desk.json("report.json")["gpu_memory"].as_u64().is_none_or(|bytes| bytes <= 40 << 20));
+    // A quarter of so small a budget is left to the driver.
+    assert!(desk.json("report.json")["gpu_memory"].as_u64().is_none_or(|bytes| bytes <= 30 << 20));
     assert!(agreement(&tiled, &whole) > 80.0 && agreement(&whole, &desk.stack("in")) > 55.0);
     desk.run("stack in -o out.tif --force --device gpu --vram 1M").ends(0, &["restarted on the CPU"]);
 }

@@ -23,6 +23,10 @@ const SHARED_BUDGET: u64 = 1 << 30;
 const BUDGET_FOR_JPEG: usize = 4000 << 20;
 /// Decoded frames that wait on the GPU take at most this share of the budget, and as much is left for the decoders.
 const RESIDENT_SHARE: usize = 8;
+/// The driver keeps memory of its own on the card, for kernels and commands, and the user's budget covers that too...
+const DRIVER_BYTES: usize = 96 << 20;
+/// ...but gives it at most this share, so that a tiny budget still leaves room for tiles.
+const DRIVER_SHARE: usize = 4;
 
 /// An open adapter. Clones share it, and may be set up differently.
 #[derive(Clone)]
@@ -118,7 +122,8 @@ impl Gpu {
     pub fn tiling(&self, recipe: &Recipe, window: Rect, example: &Shot) -> Result<GpuTiling, Fault> {
         // The default for shared memory is small enough to leave the decoders theirs on top.
         let allowed = self.bytes_allowed();
-        let budget = if allowed < BUDGET_FOR_JPEG { allowed } else { allowed - 2 * self.room_for_frames() };
+        let decoding = if allowed < BUDGET_FOR_JPEG { 0 } else { 2 * self.room_for_frames() };
+        let budget = allowed - decoding - DRIVER_BYTES.min(allowed / DRIVER_SHARE);
         match self.tiles {
             Some((tile, spills)) => Ok(GpuTiling::new(recipe, window, example, tile, spills, budget)),
             None => GpuTiling::within(recipe, window, example, budget, self.context.largest_buffer),
