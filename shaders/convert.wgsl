@@ -19,14 +19,12 @@ fn chroma(plane: Plane, at: vec2<i32>) -> f32 {
     return value - 128.0;
 }
 
-// Red, green and blue from 0 to 1, by the matrix of the JFIF standard.
 fn colour_from_ycbcr(x: i32, y: i32) -> vec3<f32> {
     let plane = params.planes[0];
     let luma = byte_at(plane.offset + (y - plane.y0) * plane.stride + x - plane.x0);
     let cb = chroma(params.planes[1], vec2(x, y));
     let cr = chroma(params.planes[2], vec2(x, y));
-    let colour = vec3(luma + 1.402 * cr, luma - 0.344136 * cb - 0.714136 * cr, luma + 1.772 * cb);
-    return saturate(colour * (1.0 / 255.0));
+    return colour_of(luma, cb, cr);
 }
 
 fn run(x: i32, y: i32) {

@@ -63,6 +63,12 @@ pub const KERNELS: &[Kernel] = &[
         ["frame", "each_group"]
     ),
     kernel!(
+        "jpeg_thumbnail",
+        EACH_PIXEL,
+        [words("frame")],
+        ["frame", "each_pixel"]
+    ),
+    kernel!(
         "warp",
         SHARED_ROWS,
         [image("source"), image("mesh")],
@@ -109,6 +115,29 @@ pub const KERNELS: &[Kernel] = &[
         EACH_STRIP,
         [image("image"), enlarged("coarser")],
         ["images", "each_strip"]
+    ),
+    kernel!(
+        "dilate",
+        EACH_PIXEL,
+        [image("image")],
+        ["images", "each_pixel"]
+    ),
+    kernel!(
+        "block_sums",
+        EACH_PIXEL,
+        [image("image")],
+        ["images", "each_pixel"]
+    ),
+    kernel!(
+        "formula",
+        EACH_PIXEL,
+        [
+            words("program"),
+            words("first"),
+            words("second"),
+            words("others")
+        ],
+        ["images", "each_pixel"]
     ),
     kernel!(
         "blend",
@@ -164,6 +193,30 @@ pub const KERNELS: &[Kernel] = &[
         ["images", "each_pixel"]
     ),
     kernel!(
+        "collect",
+        EACH_PIXEL,
+        [image("image")],
+        ["images", "each_pixel"]
+    ),
+    kernel!(
+        "sum",
+        EACH_PIXEL,
+        [image("image")],
+        ["images", "each_pixel"]
+    ),
+    kernel!(
+        "peaks",
+        EACH_PIXEL,
+        [image("energies")],
+        ["images", "each_pixel"]
+    ),
+    kernel!(
+        "light",
+        EACH_PIXEL,
+        [image("picture")],
+        ["images", "each_pixel"]
+    ),
+    kernel!(
         "patch_sums",
         [1, 1],
         [image("reference"), image("moving")],
@@ -179,6 +232,12 @@ pub const KERNELS: &[Kernel] = &[
             ["images", "reduce_subgroup", "each_group"]
         )
     },
+    kernel!(
+        "copy_runs",
+        [1, 1],
+        [words("runs"), words("source")],
+        ["each_group"]
+    ),
     kernel!(
         "jpeg_sync",
         EACH_PIECE,

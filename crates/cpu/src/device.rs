@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use florastack_core::graph::Graph;
+use florastack_core::graph::{Graph, Plan};
 use florastack_core::simd::Level;
 use florastack_core::{
-    Device, DeviceFrame, DeviceImage, Fault, Frame, Images, Merge, MergeRequest, Planes, Pool,
-    Program, Rect, Scan, Sink, Size,
+    Device, DeviceFrame, DeviceImage, Fault, Frame, Images, Merge, MergeRequest, PlacedFrame,
+    Planes, Pool, Program, Rect, Scan, Sink, Size,
 };
 
 use crate::host_memory;
@@ -61,6 +61,20 @@ impl Cpu {
     ) -> Result<Box<dyn Merge>, Fault> {
         let layout = MergeLayout::for_finishing(self.tuning, Arc::clone(graph), window);
         Ok(Box::new(CpuMerge::new(layout, inputs, accumulators, 0)?))
+    }
+
+    /// Runs a graph as a [`Program`] does, for only the part `window` of the canvas. The results
+    /// hold at least that part. The inputs and the frames, of which there must be one or more, need
+    /// hold only what [`Plan::for_window`] says that it reads.
+    pub fn run_within(
+        &self,
+        graph: &Arc<Graph>,
+        window: Rect,
+        inputs: &Images,
+        frames: &[PlacedFrame],
+    ) -> Result<Images, Fault> {
+        let plan = Plan::for_window(graph, window, frames.last().and_then(PlacedFrame::mesh));
+        CpuProgram::new(self.tuning, Arc::clone(graph)).run_plan(&plan, inputs, frames)
     }
 
     /// Runs a graph on the request's example alone, and gives `sink` the results within its window

@@ -48,8 +48,8 @@ pub(crate) fn check(
 ) -> Result<(), InvalidGraph> {
     placed.check(graph)?;
     inputs.check(graph, placed)?;
-    match placed.frame {
-        Some(DeviceFrame::Resident { .. }) => Err(elsewhere("frame")),
-        _ => Ok(()),
+    if placed.is_resident() {
+        return Err(elsewhere("frame"));
     }
+    Ok(())
 }

@@ -30,17 +30,15 @@ impl CpuProgram {
             tuning,
         }
     }
-}
 
-impl Program for CpuProgram {
-    fn run(&self, inputs: &Images, frames: &[PlacedFrame]) -> Result<Images, Fault> {
+    /// Computes what `plan` needs, for at least one frame. The inputs must hold what it reads.
+    pub fn run_plan(
+        &self,
+        plan: &Plan,
+        inputs: &Images,
+        frames: &[PlacedFrame],
+    ) -> Result<Images, Fault> {
         let graph = &*self.graph;
-        let no_frame = [PlacedFrame::default()];
-        let frames = if frames.is_empty() { &no_frame } else { frames };
-        for placed in frames {
-            host_memory::check(graph, inputs, placed)?;
-        }
-
         let has_network = graph
             .steps()
             .iter()
@@ -48,10 +46,9 @@ impl Program for CpuProgram {
         let is_small = frames.len() == 1
             && graph.canvas().area() <= MOST_PIXELS_FOR_ONE_THREAD
             && !has_network;
-        let plan = Plan::for_whole(graph, frames[frames.len() - 1].mesh());
         let runner = Runner {
             graph,
-            plan: &plan,
+            plan,
             given: &host_memory::given_images(graph, inputs)?,
             tuning: self.tuning,
             threads: if is_small {
@@ -75,6 +72,18 @@ impl Program for CpuProgram {
         passage.placed = PlacedFrame::default();
         run_stages(runner, &self.stages.finish, &mut passage, &mut accumulators);
         Ok(collect_results(graph, passage.carried, accumulators))
+    }
+}
+
+impl Program for CpuProgram {
+    fn run(&self, inputs: &Images, frames: &[PlacedFrame]) -> Result<Images, Fault> {
+        let no_frame = [PlacedFrame::default()];
+        let frames = if frames.is_empty() { &no_frame } else { frames };
+        for placed in frames {
+            host_memory::check(&self.graph, inputs, placed)?;
+        }
+        let plan = Plan::for_whole(&self.graph, frames[frames.len() - 1].mesh());
+        self.run_plan(&plan, inputs, frames)
     }
 }
 

@@ -59,7 +59,7 @@ impl Adapter {
         let is_emulator = EMULATORS.iter().any(|name| lowercase_name.contains(name));
         let driver = format!("{} {}", info.driver, info.driver_info);
         Self {
-            memory: Memory::of(&info, inner.limits().max_buffer_size),
+            memory: Memory::of(&inner),
             name: info.name,
             backend: backend.name,
             driver: driver.trim().to_owned(),
@@ -67,6 +67,11 @@ impl Adapter {
             discrete: info.device_type == DeviceType::DiscreteGpu,
             inner,
         }
+    }
+
+    /// Whether it is likely to compute faster than the CPU beside it, and not merely to spare it.
+    pub fn is_powerful(&self) -> bool {
+        !self.software && self.memory != Memory::Shared
     }
 
     /// The bytes of its memory that a stack may take if the user states no budget.

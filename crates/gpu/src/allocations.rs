@@ -8,10 +8,14 @@ use florastack_core::{Allocation, Allocator, DeviceFrame, DeviceImage, FrameForm
 
 use crate::home::Home;
 use crate::jpeg::DecodedFrame;
+use crate::store::LentBuffer;
 
-#[derive(Clone)]
 enum Held {
-    Image(Home),
+    Image {
+        home: Home,
+        /// If its buffer is the store's, this keeps it from being lent again.
+        _loan: Option<LentBuffer>,
+    },
     Frame(Arc<DecodedFrame>),
 }
 
@@ -23,11 +27,11 @@ pub(crate) struct Allocations {
 
 impl Allocations {
     /// A handle to a whole image, which nothing may write from here on.
-    pub fn add_image(self: &Arc<Self>, home: Home) -> DeviceImage {
+    pub fn add_image(self: &Arc<Self>, home: Home, loan: Option<LentBuffer>) -> DeviceImage {
         DeviceImage::Resident {
             size: home.rect.size(),
             channels: home.channels,
-            allocation: self.add(Held::Image(home)),
+            allocation: self.add(Held::Image { home, _loan: loan }),
         }
     }
 
@@ -42,7 +46,7 @@ impl Allocations {
     /// The image behind a handle.
     pub fn image(&self, allocation: &Allocation) -> Result<Home, InvalidGraph> {
         match self.table().get(&allocation.id()) {
-            Some(Held::Image(home)) => Ok(home.clone()),
+            Some(Held::Image { home, .. }) => Ok(home.clone()),
             _ => Err(elsewhere("image")),
         }
     }

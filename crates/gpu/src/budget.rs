@@ -1,15 +1,14 @@
-//! Sharing out the GPU's memory among a merge, the JPEG decoders and the driver.
+//! Sharing out the GPU's memory among a merge, the driver, and the *room* for all else.
 
 use crate::memory::Memory;
 
-/// Decoding JPEGs takes a quarter of the budget. Below this stated budget, a merge of 24 million
-/// pixels would no longer fit in the rest, which would cost more than decoding gains.
-const LEAST_FOR_JPEG: usize = 2500 << 20;
-/// The room for decoded frames on a GPU that shares the host's memory.
-const SHARED_FRAME_BYTES: usize = 500 << 20;
-/// Decoded frames that wait on the GPU take at most one part in this many of the budget. As much
-/// again is left for the decoders.
-const FRAMES_SHARE: usize = 8;
+/// The room takes this many eighths of the budget.
+const ROOM_EIGHTHS: usize = 3;
+/// A budget below this has no room. It would hold too few frames to gain anything by, and a merge
+/// needs all of it.
+const LEAST_WITH_ROOM: usize = 900 << 20;
+/// The room on a GPU that shares the host's memory.
+const SHARED_ROOM_BYTES: usize = 768 << 20;
 /// The driver keeps memory of its own on the card, for kernels and commands, and the user's budget
 /// covers that too.
 const DRIVER_BYTES: usize = 96 << 20;
@@ -31,26 +30,26 @@ impl Budget {
     pub fn for_merge(self) -> usize {
         let total = self.total();
         let mut left = total - DRIVER_BYTES.min(total / DRIVER_SHARE);
-        if !self.decodes_on_top() {
-            left -= 2 * self.for_decoded_frames();
+        if !self.has_room_on_top() {
+            left -= self.room();
         }
         left
     }
 
-    /// The bytes for decoded frames that stay on the GPU.
-    pub fn for_decoded_frames(self) -> usize {
-        if self.stated.is_some_and(|bytes| bytes < LEAST_FOR_JPEG) {
+    /// The bytes for frames that stay on the GPU, and for the programs that measure them.
+    pub fn room(self) -> usize {
+        if self.has_room_on_top() {
+            return SHARED_ROOM_BYTES;
+        }
+        if self.total() < LEAST_WITH_ROOM {
             return 0;
         }
-        if self.decodes_on_top() {
-            return SHARED_FRAME_BYTES;
-        }
-        self.total() / FRAMES_SHARE
+        self.total() / 8 * ROOM_EIGHTHS
     }
 
-    /// Whether decoding gets its room beside the budget, and not out of it. An integrated GPU's
+    /// Whether the room lies beside the budget, and is not taken out of it. An integrated GPU's
     /// default is too small to share, and the host's memory lies behind it.
-    fn decodes_on_top(self) -> bool {
+    fn has_room_on_top(self) -> bool {
         self.stated.is_none() && self.memory == Memory::Shared
     }
 
@@ -72,25 +71,24 @@ mod tests {
         }
     }
 
-    /// The merge, the decoded frames, the decoders and the driver.
+    /// The merge, the room and the driver.
     fn all_bytes(budget: Budget) -> usize {
-        budget.for_merge() + 2 * budget.for_decoded_frames() + DRIVER_BYTES
+        budget.for_merge() + budget.room() + DRIVER_BYTES
     }
 
     #[test]
     fn a_card_with_no_guard_keeps_everything_within_a_cautious_figure() {
         let budget = by_default(Memory::UnguardedCard);
         assert_eq!(all_bytes(budget), 1536 << 20);
-        assert_eq!(budget.for_decoded_frames(), 192 << 20);
+        assert_eq!(budget.room(), 576 << 20);
     }
 
     #[test]
-    fn apple_silicon_merges_in_more_than_an_integrated_gpu_however_small_it_is() {
-        let integrated = by_default(Memory::Shared).for_merge();
-        assert_eq!(integrated, 928 << 20);
+    fn only_an_integrated_gpu_has_its_room_beside_its_budget() {
+        let integrated = by_default(Memory::Shared);
+        assert_eq!(all_bytes(integrated), (1024 + 768) << 20);
         for longest_buffer in [0, 1 << 30, 4 << 30, 36 << 30] {
             let memory = Memory::AppleSilicon { longest_buffer };
-            assert!(by_default(memory).for_merge() > integrated);
             assert_eq!(all_bytes(by_default(memory)), memory.default_budget());
         }
     }
@@ -101,7 +99,7 @@ mod tests {
             longest_buffer: 4 << 30,
         };
         let kinds = [
-            Memory::GuardedCard,
+            Memory::GuardedCard { bytes: None },
             Memory::UnguardedCard,
             Memory::Shared,
             apple,

@@ -4,38 +4,37 @@ use std::sync::Arc;
 
 use florastack_core::graph::Graph;
 use florastack_core::{
-    Bytes, Device, DeviceFrame, DeviceImage, Fault, Frame, FrameFormat, Images, Merge,
-    MergeRequest, Planes, Pool, Program, Scan, Transfer,
+    Device, DeviceFrame, DeviceImage, Fault, Frame, Images, Merge, MergeRequest, Planes, Pool,
+    Program, Rect, Scan,
 };
 
 use crate::adapters::{Adapter, adapters};
 use crate::allocations::Allocations;
 use crate::budget::Budget;
 use crate::context::Context;
-use crate::jpeg::Decoders;
 use crate::kernels::choice::check_kernels_exist;
 use crate::options::GpuOptions;
 use crate::probe::Probe;
+use crate::resident::{self, CompressedFrame, PendingParts};
 use crate::run::environment::Environment;
 use crate::run::guards::Guards;
 use crate::run::merge::GpuMerge;
 use crate::run::program::GpuProgram;
-use crate::run::tiling::{GpuTiling, MemoryLimits, TileLayout};
-use crate::stream::{Copying, Stream};
+use crate::run::tiling::{GpuTiling, MemoryLimits, TileLayout, best_band_count};
+use crate::store::Store;
+use crate::stream::StreamPool;
 use crate::timing::Timings;
-
-/// Moving a single image uses staging buffers of at most this size, since drivers are slow to make
-/// large ones.
-const TRANSFER_STAGING_BYTES: usize = 2 << 20;
 
 /// An open adapter. Clones share it and the images on it, but each has its own settings.
 ///
 /// Where a graph takes named images, it also takes ones that are on the host, and uploads them.
+/// A program hands its small results to the host at once, and leaves the others on the GPU.
 #[derive(Clone)]
 pub struct Gpu {
     context: Arc<Context>,
     allocations: Arc<Allocations>,
-    decoders: Arc<Decoders>,
+    streams: Arc<StreamPool>,
+    store: Arc<Store>,
     /// The most GPU memory that a stack may take, in bytes.
     pub budget: Option<usize>,
     /// Collects the time of each kernel and transfer, at the cost of a wait after each submission.
@@ -55,7 +54,8 @@ impl Gpu {
         Ok(Self {
             context: Arc::new(Context::open(adapter, options)?),
             allocations: Arc::default(),
-            decoders: Arc::default(),
+            streams: Arc::default(),
+            store: Arc::default(),
             budget: None,
             timings: None,
             checked: false,
@@ -103,20 +103,77 @@ impl Gpu {
         Some(report.total_reserved_bytes as usize)
     }
 
-    /// Frees what decoding JPEGs holds, apart from the frames to which there are still handles.
-    pub fn release_decoders(&self) {
-        self.decoders.release();
+    /// The bytes of its budget that are for frames which stay on it, and for programs. Merges have
+    /// the rest.
+    pub fn room(&self) -> usize {
+        self.budget().room()
+    }
+
+    /// Sends up a JPEG's compressed pixels. It gives `None` if there is no room for them, or if
+    /// they are damaged.
+    pub fn upload_scan(&self, scan: &Scan) -> Result<Option<CompressedFrame>, Fault> {
+        self.if_it_fits(|| resident::upload_scan(&self.environment(), scan))
+    }
+
+    /// Decodes them. It gives `None` if there is no room for the frame, or if they are damaged.
+    pub fn decompress(&self, compressed: &CompressedFrame) -> Result<Option<DeviceFrame>, Fault> {
+        self.if_it_fits(|| resident::decode(&self.environment(), compressed))
+    }
+
+    /// Asks for some parts of a frame that is on this GPU, without waiting for them. The frame may
+    /// be dropped meanwhile.
+    pub fn request_parts(
+        &self,
+        frame: &DeviceFrame,
+        parts: &[Rect],
+    ) -> Result<PendingParts, Fault> {
+        self.allocating(|| resident::request_parts(&self.environment(), frame, parts))
+    }
+
+    /// The frame with the samples of `source` in those `parts` that [`Gpu::request_parts`] gave for
+    /// it. They are changed in place, so there must be no other handle to the frame.
+    pub fn replace_parts(
+        &self,
+        frame: DeviceFrame,
+        parts: &[Rect],
+        source: &Frame,
+    ) -> Result<DeviceFrame, Fault> {
+        self.allocating(|| resident::replace_parts(&self.environment(), &frame, parts, source))
+    }
+
+    /// The rows of an image that cross `part`, and no others.
+    pub fn download_rows(&self, image: &DeviceImage, part: Rect) -> Result<Arc<Planes>, Fault> {
+        let home = match image {
+            DeviceImage::Host(planes) => return Ok(Arc::clone(planes)),
+            DeviceImage::Resident { allocation, .. } => self.allocations.image(allocation)?,
+        };
+        let rows = Rect::new(home.rect.x0, part.y0, home.rect.x1, part.y1);
+        let mut planes = Planes::unset(rows, home.channels);
+        let bytes = bytemuck::cast_slice_mut(planes.samples_mut());
+        let source = home.span_of_rows(rows);
+        let environment = self.environment();
+        self.allocating(|| environment.on_stream(|stream| stream.download(&source, bytes)))?;
+        Ok(Arc::new(planes))
+    }
+
+    /// Into how many bands of rows a merge is best cut, if its frames are decoded here again for
+    /// each band. That is cheaper than moving accumulators to the host and back.
+    pub fn best_band_count(&self, request: &MergeRequest) -> usize {
+        best_band_count(request, self.limits())
     }
 
     /// How a merge would be cut up.
     pub fn tiling(&self, request: &MergeRequest) -> Result<GpuTiling, Fault> {
-        self.tiling_within(request, self.budget)
+        self.tiling_within(request, self.limits().budget)
     }
 
     pub(crate) fn environment(&self) -> Environment {
         Environment {
             context: Arc::clone(&self.context),
             allocations: Arc::clone(&self.allocations),
+            streams: Arc::clone(&self.streams),
+            store: Arc::clone(&self.store),
+            room: self.room(),
             timings: self.timings.clone(),
             guards: if self.checked {
                 Guards::On
@@ -127,23 +184,27 @@ impl Gpu {
         }
     }
 
-    fn budget_of(&self, stated: Option<usize>) -> Budget {
+    fn budget(&self) -> Budget {
         Budget {
-            stated,
+            stated: self.budget,
             memory: self.adapter().memory,
         }
     }
 
-    fn tiling_within(
-        &self,
-        request: &MergeRequest,
-        stated_budget: Option<usize>,
-    ) -> Result<GpuTiling, Fault> {
-        check_kernels_exist(&request.graph)?;
+    fn limits(&self) -> MemoryLimits {
+        MemoryLimits {
+            budget: self.budget().for_merge(),
+            largest_buffer: self.context.largest_buffer,
+        }
+    }
+
+    /// The tiling of a merge that may take `budget` bytes.
+    fn tiling_within(&self, request: &MergeRequest, budget: usize) -> Result<GpuTiling, Fault> {
+        check_kernels_exist(&request.graph, request.example.format())?;
         request.example.check(&request.graph)?;
         let limits = MemoryLimits {
-            budget: self.budget_of(stated_budget).for_merge(),
-            largest_buffer: self.context.largest_buffer,
+            budget,
+            ..self.limits()
         };
         match self.tiles {
             Some(layout) => Ok(GpuTiling::new(request, layout, limits.budget)),
@@ -159,7 +220,8 @@ impl Gpu {
     ) -> Result<Option<T>, Fault> {
         match self.context.guarded(work) {
             Err(Fault::OutOfMemory) if self.fault().is_none() => {
-                self.release_decoders();
+                self.streams.release();
+                self.store.release();
                 // wgpu frees a dropped buffer only once the work that uses it has finished.
                 self.context.guarded(|| self.context.wait(None))?;
                 Ok(None)
@@ -176,75 +238,46 @@ impl Gpu {
         }
     }
 
-    /// A stream for moving one image.
-    fn transfer_stream(&self, image_bytes: usize) -> Result<Stream, Fault> {
-        let staging_bytes = image_bytes.clamp(1, TRANSFER_STAGING_BYTES);
-        self.environment()
-            .stream(staging_bytes, Copying::InParallel)
+    /// Runs `work`, which the CPU can do instead if there is no room for it.
+    fn if_it_fits<T>(
+        &self,
+        work: impl FnMut() -> Result<Option<T>, Fault>,
+    ) -> Result<Option<T>, Fault> {
+        match self.allocating(work) {
+            Err(Fault::OutOfMemory | Fault::DoesNotFit(_)) if self.fault().is_none() => Ok(None),
+            outcome => outcome,
+        }
     }
 }
 
 impl Device for Gpu {
     fn upload(&self, planes: Arc<Planes>) -> Result<DeviceImage, Fault> {
-        let home = self.allocating(|| {
-            let mut stream = self.transfer_stream(size_of_val(planes.samples()))?;
-            self.environment().upload(&mut stream, &planes)
-        })?;
-        Ok(self.allocations.add_image(home))
+        let environment = self.environment();
+        let upload = || environment.on_stream(|stream| environment.upload(stream, &planes));
+        Ok(self.allocations.add_image(self.allocating(upload)?, None))
     }
 
     fn download(&self, image: &DeviceImage) -> Result<Arc<Planes>, Fault> {
-        let home = match image {
-            DeviceImage::Host(planes) => return Ok(Arc::clone(planes)),
-            DeviceImage::Resident { allocation, .. } => self.allocations.image(allocation)?,
-        };
-        let mut planes = Planes::unset(home.rect, home.channels);
-        let bytes = bytemuck::cast_slice_mut(planes.samples_mut());
-        self.allocating(|| {
-            let mut stream = self.transfer_stream(bytes.len())?;
-            stream.download(&home.span(), bytes)
-        })?;
-        Ok(Arc::new(planes))
+        self.download_rows(image, image.size().rect())
     }
 
     fn decode(&self, scan: &Scan) -> Result<Option<DeviceFrame>, Fault> {
-        let room = self.budget_of(self.budget).for_decoded_frames();
-        let timings = self.timings.clone();
-        let decode = || self.decoders.decode(&self.context, scan, room, timings);
-        let decoded = match self.context.guarded(decode) {
-            Err(Fault::OutOfMemory | Fault::DoesNotFit(_)) if self.fault().is_none() => None,
-            outcome => outcome?,
-        };
-        let format = FrameFormat {
-            size: scan.size,
-            layout: scan.layout(),
-            transfer: Transfer::Display,
-        };
-        Ok(decoded.map(|frame| self.allocations.add_frame(frame, format)))
+        match self.upload_scan(scan)? {
+            Some(compressed) => self.decompress(&compressed),
+            None => Ok(None),
+        }
     }
 
     fn download_frame(&self, frame: &DeviceFrame, pool: &Pool) -> Result<Arc<Frame>, Fault> {
-        let decoded = match frame {
-            DeviceFrame::Host(frame) => return Ok(Arc::clone(frame)),
-            DeviceFrame::Resident { allocation, .. } => self.allocations.frame(allocation)?,
-        };
-        let format = frame.format();
-        let mut bytes = pool.take(format.bytes()).map_err(|error| {
-            Fault::DoesNotFit(format!(
-                "the host has no room for one of its frames ({error})"
-            ))
-        })?;
-        self.allocating(|| {
-            let timings = self.timings.clone();
-            let decoders = &self.decoders;
-            decoders.download(&self.context, &decoded, &mut bytes, timings)
-        })?;
-        Ok(Arc::new(Frame::new(format, Bytes::Pooled(bytes))))
+        if let DeviceFrame::Host(frame) = frame {
+            return Ok(Arc::clone(frame));
+        }
+        let download = || resident::download(&self.environment(), frame, pool);
+        Ok(Arc::new(self.allocating(download)?))
     }
 
     fn compile(&self, graph: Arc<Graph>) -> Result<Arc<dyn Program>, Fault> {
         self.context.check()?;
-        check_kernels_exist(&graph)?;
         Ok(Arc::new(GpuProgram::new(self.environment(), graph)))
     }
 
@@ -273,14 +306,15 @@ impl Device for Gpu {
                 return Err(Fault::OutOfMemory);
             }
             // The card has less than was thought, so each further tiling is a third smaller.
-            let smaller = self.tiling_within(request, Some(tiling.bytes / 3 * 2));
+            let smaller = self.tiling_within(request, tiling.bytes / 3 * 2);
             tiling = smaller.map_err(|_| Fault::OutOfMemory)?;
         }
     }
 
     fn host_bytes(&self, request: &MergeRequest) -> usize {
         match self.tiling(request) {
-            Ok(tiling) => tiling.host_bytes(self.adapter().discrete),
+            Ok(tiling) if self.adapter().discrete => tiling.bytes_beside_card(),
+            Ok(tiling) => tiling.spilled_bytes() + tiling.bytes + self.room(),
             // The merge will not begin, so it needs nothing.
             Err(_) => 0,
         }

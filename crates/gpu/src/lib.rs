@@ -6,7 +6,8 @@
 //! - `context`: the open wgpu device with its compiled kernels.
 //! - `kernels/`: the bytes that tell a kernel where its images are and what its parameters are.
 //! - `stream/`: one thread's uploads, dispatches and downloads, in order.
-//! - `jpeg/`: decoding JPEGs into frames that stay on the GPU.
+//! - `store`: the buffers that are reused from frame to frame.
+//! - `jpeg/` and `resident`: decoding JPEGs into frames that stay on the GPU, and reaching those.
 //! - `run/`: giving a graph's images buffers, cutting a merge into tiles, and dispatching steps.
 //! - `checks/`: the self-test and `conformance`, which compare the kernels with another device.
 //!
@@ -26,7 +27,10 @@ mod memory;
 mod options;
 mod pipelines;
 mod probe;
+mod resident;
 mod run;
+mod runs;
+mod store;
 mod stream;
 mod timing;
 
@@ -36,5 +40,6 @@ pub use gpu::Gpu;
 pub use kernels::variant::Variant;
 pub use options::{GpuOptions, SourceEdit};
 pub use probe::Probe;
+pub use resident::{CompressedFrame, PendingParts};
 pub use run::tiling::{GpuTiling, MemoryLimits, TileLayout};
 pub use timing::Timings;

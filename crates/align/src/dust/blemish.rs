@@ -87,7 +87,7 @@ impl Blemish {
     }
 
     /// The bad pixels and their margin. Its edges are at even coordinates.
-    pub(super) fn area(&self) -> Rect {
+    pub fn area(&self) -> Rect {
         self.area
     }
 }

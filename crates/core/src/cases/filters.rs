@@ -120,8 +120,31 @@ pub(super) fn block_sums(size: Size) -> Vec<Trial> {
     [(1, 1), (2, 5), (1, 6)].map(trial).into()
 }
 
-/// One formula that has every kind of instruction.
 pub(super) fn formula(size: Size) -> Vec<Trial> {
+    vec![
+        every_instruction(size),
+        joining(size, 3),
+        // This is more images than a kernel can bind.
+        joining(size, 6),
+    ]
+}
+
+/// A formula that takes one channel from each of `count` images.
+fn joining(size: Size, count: usize) -> Trial {
+    let mut builder = TrialBuilder::new(size, format!("{count} images"));
+    let mut images = Vec::new();
+    for name in ["a", "b", "c", "d", "e", "f"].into_iter().take(count) {
+        images.push(builder.picture(name, 0, 2));
+    }
+    let result = builder.graph.formula(|pixel| {
+        let second_channel = |&image| pixel.channel(image, 1);
+        images.iter().map(second_channel).collect()
+    });
+    builder.with_result(result)
+}
+
+/// A formula that has every kind of instruction.
+fn every_instruction(size: Size) -> Trial {
     let mut builder = TrialBuilder::new(size, "every instruction");
     let pair = builder.picture("pair", 0, 2);
     let triple = builder.picture("triple", 0, 3);
@@ -142,5 +165,5 @@ pub(super) fn formula(size: Size) -> Vec<Trial> {
             pixel.chosen_channel(triple, 2.0 * second),
         ]
     });
-    vec![builder.with_result(result)]
+    builder.with_result(result)
 }

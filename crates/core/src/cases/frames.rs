@@ -16,16 +16,19 @@ use crate::image::tone::Tone;
 const SAMPLE_TYPES: [SampleType; 3] = [SampleType::U8, SampleType::U16, SampleType::F32];
 const TRANSFERS: [Transfer; 2] = [Transfer::Display, Transfer::Linear];
 
+/// A JPEG's planes, with each way of halving the chroma.
+fn jpeg_formats(size: Size) -> Vec<FrameFormat> {
+    let format = |halved| FrameFormat {
+        size,
+        layout: Layout::YCbCr { halved },
+        transfer: Transfer::Display,
+    };
+    [[0, 0], [1, 0], [0, 1], [1, 1]].map(format).into()
+}
+
 /// Every format of frame but a mosaic.
 pub(super) fn plain_formats(size: Size) -> Vec<FrameFormat> {
-    let mut formats = Vec::new();
-    for halved in [[0, 0], [1, 0], [0, 1], [1, 1]] {
-        formats.push(FrameFormat {
-            size,
-            layout: Layout::YCbCr { halved },
-            transfer: Transfer::Display,
-        });
-    }
+    let mut formats = jpeg_formats(size);
     for channels in 1..=4 {
         for sample in SAMPLE_TYPES {
             formats.extend(TRANSFERS.map(|transfer| FrameFormat {
@@ -100,18 +103,35 @@ pub(super) fn thumbnail(size: Size) -> Vec<Trial> {
         // With a factor of 1 it is `convert`, so a mosaic would need the tolerance of `demosaic`.
         let factors: &[usize] = match format.layout {
             Layout::Mosaic(_) => &[2, 6],
-            _ => &[1, 2, 6],
+            Layout::YCbCr { .. } => &[1],
+            Layout::Interleaved { .. } => &[1, 2, 6],
         };
         for &factor in factors {
-            let variant = format!("{:?}, {:?}, by {factor}", format.layout, format.transfer);
-            let mut builder = TrialBuilder::new(size.whole_squares(factor), variant);
-            let frame = builder.random_frame(format);
-            builder.run_on(PlacedFrame::in_place(frame, tone(format, trials.len() / 2)));
-            let channels = format.layout.channels();
-            trials.push(builder.ending_in(Thumbnail { factor, channels }));
+            trials.push(reduction(format, factor, trials.len() / 2));
         }
     }
     trials
+}
+
+pub(super) fn jpeg_thumbnail(size: Size) -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for format in jpeg_formats(size) {
+        // A square's rows are less than a word long, or straddle words.
+        for factor in [2, 6] {
+            trials.push(reduction(format, factor, trials.len()));
+        }
+    }
+    trials
+}
+
+/// The thumbnail of one frame. `turn` is that of its [`tone`].
+fn reduction(format: FrameFormat, factor: usize, turn: usize) -> Trial {
+    let variant = format!("{:?}, {:?}, by {factor}", format.layout, format.transfer);
+    let mut builder = TrialBuilder::new(format.size.whole_squares(factor), variant);
+    let frame = builder.random_frame(format);
+    builder.run_on(PlacedFrame::in_place(frame, tone(format, turn)));
+    let channels = format.layout.channels();
+    builder.ending_in(Thumbnail { factor, channels })
 }
 
 pub(super) fn warp(size: Size) -> Vec<Trial> {

@@ -26,7 +26,8 @@ use crate::geometry::rect::Size;
 /// One comparison of an operation with its definition.
 #[derive(Clone, Copy, Debug)]
 pub struct Case {
-    /// The name of its operation. `demosaic` is the part of `convert` that reads mosaics.
+    /// The name of its operation. `demosaic` is the part of `convert` that reads mosaics, and
+    /// `jpeg_thumbnail` the part of `thumbnail` that reduces a JPEG's planes.
     pub name: &'static str,
     /// The largest error that the arithmetic allows.
     pub tolerance: f32,
@@ -67,6 +68,9 @@ pub const CASES: &[Case] = &[
     // roundings the mean scales down with it, and `convert`'s ten follow. The same slopes multiply
     // all 20.
     case("thumbnail", 2e-5, frames::thumbnail),
+    // The sums are of whole numbers, and exact. A mean takes up to 3 roundings, the matrix 3 more,
+    // and `convert`'s ten follow. The shoulder's slope, up to 8, multiplies all 16.
+    case("jpeg_thumbnail", 8e-6, frames::jpeg_thumbnail),
     // A displacement of up to 64 pixels takes 4 roundings of 4e-6 along each axis, and the
     // picture's slope is up to 3 a pixel. The 12 products of the filter add a hundredth of that.
     case("warp", 1e-4, frames::warp),

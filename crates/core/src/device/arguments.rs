@@ -7,6 +7,7 @@ use crate::geometry::mesh::Mesh;
 use crate::geometry::pose::Pose;
 use crate::geometry::rect::Size;
 use crate::graph::{Convert, Graph, InvalidGraph, Op, Thumbnail};
+use crate::image::frame::FrameFormat;
 use crate::image::layout::colours_among;
 use crate::image::tone::Tone;
 
@@ -110,6 +111,16 @@ impl PlacedFrame {
         self.mesh.as_deref()
     }
 
+    /// The frame's format, if there is a frame.
+    pub fn format(&self) -> Option<FrameFormat> {
+        self.frame.as_ref().map(DeviceFrame::format)
+    }
+
+    /// Whether it has a frame that is in a device's own memory.
+    pub fn is_resident(&self) -> bool {
+        matches!(self.frame, Some(DeviceFrame::Resident { .. }))
+    }
+
     /// Checks that it has all that the frame steps of `graph` need.
     pub fn check(&self, graph: &Graph) -> Result<(), InvalidGraph> {
         for step in graph.frame_steps() {
@@ -129,7 +140,7 @@ impl PlacedFrame {
         if !op.reads_frame() {
             return None;
         }
-        let Some(format) = self.frame.as_ref().map(DeviceFrame::format) else {
+        let Some(format) = self.format() else {
             return Some("was given no frame");
         };
         let fits = match *op {

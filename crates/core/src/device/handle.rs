@@ -74,6 +74,11 @@ impl DeviceImage {
         }
     }
 
+    /// Whether it is in a device's own memory.
+    pub fn is_resident(&self) -> bool {
+        matches!(self, Self::Resident { .. })
+    }
+
     /// The samples of a pixel.
     pub fn channels(&self) -> usize {
         match self {

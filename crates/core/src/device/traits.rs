@@ -26,15 +26,15 @@ pub trait Device: Send + Sync {
     fn download(&self, image: &DeviceImage) -> Result<Arc<Planes>, Fault>;
 
     /// Decodes a JPEG into the device's own memory. It gives `None` if it would rather not, and the
-    /// caller then decodes the file as usual: so it does when it is busy or short of room, when the
-    /// data is damaged, and always if it is the CPU.
+    /// caller then decodes the file as usual: so it does when it is short of room, when the data
+    /// is damaged, and always if it is the CPU.
     fn decode(&self, scan: &Scan) -> Result<Option<DeviceFrame>, Fault>;
 
     /// The samples of a frame that this device can read, in a buffer from `pool` if they must move.
     fn download_frame(&self, frame: &DeviceFrame, pool: &Pool) -> Result<Arc<Frame>, Fault>;
 
-    /// Prepares a graph to be run many times. It fails with [`Fault::DoesNotFit`] if the device
-    /// lacks one of the graph's operations.
+    /// Prepares a graph to be run many times. A run fails with [`Fault::DoesNotFit`] if the
+    /// device lacks one of the graph's operations, or the room.
     fn compile(&self, graph: Arc<Graph>) -> Result<Arc<dyn Program>, Fault>;
 
     /// Starts a merge. `inputs` are the graph's named images, which must be on this device. Beyond

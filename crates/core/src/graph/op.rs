@@ -94,6 +94,15 @@ impl Op {
         self.declaration().grid_from_frame().is_some()
     }
 
+    /// If it reads the frame: that frame's pixels for each of its output's, along one axis.
+    pub fn frame_reduction(&self) -> usize {
+        match self {
+            Self::Thumbnail(op) => op.factor,
+            Self::HotPixels(_) => HotPixels::SIDE as usize,
+            _ => 1,
+        }
+    }
+
     /// Whether it needs the frame's mesh: to warp, or to know the size of the frame's grid.
     pub fn needs_mesh(&self) -> bool {
         matches!(self, Self::Convert(_) | Self::Warp(_))

@@ -112,6 +112,17 @@ impl Plan {
         }
     }
 
+    /// The pixels of the frame that lie under what is needed. Converting them reads a few more.
+    pub fn frame_part(&self, graph: &Graph) -> Rect {
+        let mut part = Rect::default();
+        for step in graph.steps() {
+            if step.op.reads_frame() && self.needs(step.output) {
+                part = part.union(self[step.output].enlarged(step.op.frame_reduction()));
+            }
+        }
+        part
+    }
+
     /// The bytes that the needed parts of these images take.
     pub fn bytes(&self, graph: &Graph, images: impl IntoIterator<Item = ImageId>) -> usize {
         let samples = |image| self[image].area() * graph.channels(image);

@@ -126,6 +126,18 @@ impl Frame {
         self.layout.plane(self.size, 0)
     }
 
+    /// Whether it has the format and the samples of `other`. Their padding may differ.
+    pub fn has_samples_of(&self, other: &Self) -> bool {
+        if self.format() != other.format() {
+            return false;
+        }
+        self.layout.planes(self.size).all(|plane| {
+            let len = plane.size.width * plane.channels * self.layout.sample().bytes();
+            let mut rows = 0..plane.size.height as i32;
+            rows.all(|y| self.row(&plane, y)[..len] == other.row(&plane, y)[..len])
+        })
+    }
+
     /// Row `y` of one of the frame's planes. A row beyond an edge is the edge's.
     #[inline(always)]
     pub fn row(&self, plane: &NativePlane, y: i32) -> &[u8] {

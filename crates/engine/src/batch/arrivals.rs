@@ -32,7 +32,7 @@ pub(crate) struct Arrivals {
 impl Arrivals {
     pub fn new() -> Self {
         Self {
-            analysis: Analysis::new(),
+            analysis: Analysis::on_cpu(),
             reading: Reading::default(),
             files: Vec::new(),
             frames: Vec::new(),

@@ -104,7 +104,7 @@ fn is_sound(files: &[Found], file_index: usize, measured: &[MeasuredFrame]) -> b
 /// Measures the files in parallel, and leaves out those that cannot be read.
 fn measure_all(files: &[Found], monitor: &Monitor) -> Result<Vec<MeasuredFrame>, Error> {
     let reading = Reading::default();
-    let analyser = Analysis::new().analyser;
+    let analyser = Analysis::on_cpu().analyser;
     let measure = |file_index: usize| {
         Some(MeasuredFrame {
             file_index,

@@ -74,7 +74,7 @@ impl Task {
         let analysis = attempt.analysis();
         let analyser = &analysis.analyser;
         let factor = Thumbnail::factor_for(setup.subject.canvas);
-        let thumbnail = analyser.thumbnail(&loaded.pixels.on_host(), &setup.tone, factor)?;
+        let thumbnail = analyser.thumbnail(&loaded.pixels.handle(), &setup.tone, factor)?;
         if let Some(reduction) = self.overview_reduction {
             let small = overview(attempt, setup, &loaded.pixels, &thumbnail, reduction)?;
             loader.overviews.keep(self.index, small, reduction);
@@ -89,7 +89,7 @@ impl Task {
             observation: Observation {
                 index: self.index,
                 slot: self.slot,
-                size: loaded.pixels.frame().size,
+                size: loaded.pixels.format().size,
                 stored_to_frame: loaded.stored_to_frame,
                 sharpness: analyser.sharpness(&pyramid)?,
                 pyramid,

@@ -140,7 +140,9 @@ impl FirstPass {
 
     /// The pace at which the memory allows frames to be read.
     pub fn pace(&self, attempt: &Attempt) -> Pace {
-        self.plan.pace(attempt)
+        // This may wait for the GPU that is to decode them.
+        let pace = || self.plan.pace(attempt);
+        attempt.timings.time(critical_path::WAITING, pace)
     }
 
     /// Whether it can take further frames after an error, for a stack that now has `frame_count`.
@@ -282,7 +284,7 @@ impl FirstPass {
                 Some(preview) => preview,
                 none => none.insert(Preview::new(&self.setup, self.overview_reduction)?),
             };
-            preview.add(frame, &arrival.loaded.pixels, &loader.overviews)?;
+            preview.add(attempt, frame, &arrival.loaded.pixels, &loader.overviews)?;
         }
         if let Some(sample) = arrival.sample {
             samples.add(sample, frame, self.setup.canvas(1));

@@ -13,9 +13,10 @@ use florastack_stack::{Method, Stacker};
 
 use super::aligning::geometry::UsedFrame;
 use super::merging::single_frame::blank_picture;
-use super::reading::frame::Pixels;
+use super::reading::frame::DevicePixels;
 use super::reading::overviews::Overviews;
 use super::setup::{Canvas, Setup};
+use crate::runtime::attempt::Attempt;
 
 /// Pictures are made no more often than this.
 const INTERVAL: Duration = Duration::from_millis(250);
@@ -45,13 +46,16 @@ impl Preview {
 
     pub fn add(
         &mut self,
+        attempt: &Attempt,
         frame: UsedFrame,
-        pixels: &Pixels,
+        pixels: &DevicePixels,
         overviews: &Overviews,
     ) -> Result<(), Fault> {
         let reduction = self.canvas.reduction;
-        let overview = overviews.get(frame.index, reduction);
-        let small = overview.unwrap_or_else(|| pixels.clone().reduced(reduction));
+        let small = match overviews.get(frame.index, reduction) {
+            Some(overview) => overview,
+            None => pixels.clone().into_host(attempt)?.reduced(reduction),
+        };
         let placed = frame.placement.place(small.on_host(), self.canvas);
         let merge = match &mut self.merge {
             Some(merge) => merge,

@@ -2,7 +2,7 @@
 
 use florastack_align::dust::{Blemish, Overlays};
 use florastack_align::{Align, Pyramid};
-use florastack_core::{Image, Orientation, SampleType, Size, Tone};
+use florastack_core::{FrameFormat, Image, Orientation, SampleType, Size, Tone};
 use florastack_export::Picture;
 use florastack_io::Metadata;
 use florastack_stack::Subject;
@@ -35,6 +35,8 @@ pub(crate) struct Setup {
     pub stored_sample: SampleType,
     /// The reference frame's size in its file. The canvas is this divided by `preview_reduction`.
     pub stored_size: Size,
+    /// The reference frame's format, if it is a JPEG that is best decoded by a GPU and left there.
+    pub gpu_format: Option<FrameFormat>,
     /// The bytes that one decoded frame takes.
     pub frame_bytes: usize,
     /// The further bytes that are needed while one is being decoded.

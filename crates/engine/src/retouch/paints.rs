@@ -210,9 +210,7 @@ impl Paints {
             _ => {
                 let plane = stacked.aligned().current_plane();
                 let mut attempt = stacked.aligned().attempt(monitor);
-                let pixels =
-                    attempt.with_restart(|attempt| plane.load(attempt, spec, Keep::ForStepping))?;
-                pixels.without_resident_copy()
+                attempt.with_restart(|attempt| plane.load(attempt, spec, Keep::ForStepping))?
             }
         };
         self.frame = Some((position, pixels.clone()));

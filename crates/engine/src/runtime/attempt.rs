@@ -1,13 +1,14 @@
 //! One call's work, which is tried on the GPU and repeated on the CPU if the GPU fails.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use florastack_core::{Device, Fault};
 use florastack_cpu::Cpu;
 use florastack_gpu::{Gpu, Timings};
 
+use super::audited_gpu::{AuditedGpu, HostInputs};
 use super::budget::Budget;
 use super::failure::Failure;
 use super::resources::{Analysis, Resources};
@@ -28,6 +29,8 @@ pub(crate) struct Attempt {
     may_use_gpu: bool,
     /// The fault after which the GPU was given up.
     gpu_fault: Option<Fault>,
+    /// It is made once the GPU is ready, with this attempt's budget and clock.
+    analysis_with_gpu: OnceLock<Analysis>,
     tally: Tally,
 }
 
@@ -44,6 +47,8 @@ pub(crate) struct Processor {
     pub device: Arc<dyn Device>,
     /// Whether it is a GPU, whose work must be audited.
     pub is_gpu: bool,
+    /// The same device, for the calls that only a real GPU has.
+    pub gpu: Option<Gpu>,
 }
 
 impl Processor {
@@ -51,6 +56,7 @@ impl Processor {
         Self {
             device: Arc::new(Cpu::new()),
             is_gpu: false,
+            gpu: None,
         }
     }
 }
@@ -68,6 +74,7 @@ impl Attempt {
             // A GPU that failed in an earlier call is not tried, so it causes no restart here.
             may_use_gpu: compute.expects_gpu() || compute.stand_in().is_some(),
             gpu_fault: None,
+            analysis_with_gpu: OnceLock::new(),
             tally: Tally::default(),
         }
     }
@@ -103,6 +110,7 @@ impl Attempt {
         self.resources.compute.blame(&fault);
         self.may_use_gpu = false;
         self.gpu_fault = Some(fault);
+        self.analysis_with_gpu = OnceLock::new();
         self.tally = Tally::default();
     }
 
@@ -111,8 +119,38 @@ impl Attempt {
         self.gpu_fault.as_ref()
     }
 
+    /// The means to measure frames where they are: on the GPU if they stay there, and otherwise on
+    /// the CPU. This never waits.
     pub fn analysis(&self) -> &Analysis {
-        &self.resources.analysis
+        if let Some(analysis) = self.analysis_with_gpu.get() {
+            return analysis;
+        }
+        match self.ready_gpu() {
+            Some(gpu) => {
+                let analysis = || Analysis::new(self.audited(gpu, HostInputs::StayOnCpu));
+                self.analysis_with_gpu.get_or_init(analysis)
+            }
+            None => &self.resources.analysis,
+        }
+    }
+
+    /// The device for much work on small images, which take `bytes` in all. This waits for the
+    /// search for a GPU.
+    pub fn device_for_study(&self, bytes: usize) -> Arc<dyn Device> {
+        match self.awaited_gpu() {
+            Some(gpu) if gpu.adapter().is_powerful() && gpu.room() >= bytes => {
+                self.audited(gpu, HostInputs::GoToGpu)
+            }
+            _ => Arc::new(Cpu::new()),
+        }
+    }
+
+    fn audited(&self, gpu: Gpu, host_inputs: HostInputs) -> Arc<dyn Device> {
+        Arc::new(AuditedGpu {
+            gpu,
+            host_inputs,
+            pool: self.resources.pool.clone(),
+        })
     }
 
     /// Whether frames will probably be merged on a GPU. This never waits.
@@ -131,35 +169,43 @@ impl Attempt {
 
     /// The device to merge on. This waits for the search for a GPU.
     pub fn processor(&self) -> Processor {
-        match self.awaited_gpu() {
-            Some(device) => Processor {
+        if self.may_use_gpu
+            && let Some(device) = self.resources.compute.stand_in()
+        {
+            return Processor {
                 device,
                 is_gpu: true,
+                gpu: None,
+            };
+        }
+        match self.awaited_gpu() {
+            Some(gpu) => Processor {
+                device: Arc::new(gpu.clone()),
+                is_gpu: true,
+                gpu: Some(gpu),
             },
             None => Processor::cpu(),
         }
     }
 
-    /// A GPU that has failed since this attempt began is returned all the same. It refuses its
-    /// first call, and so whatever it has done for this attempt is done again.
-    fn awaited_gpu(&self) -> Option<Arc<dyn Device>> {
+    /// The GPU, once the search for it has ended. One that has failed since this attempt began is
+    /// returned all the same. It refuses its first call, and so whatever it has done for this
+    /// attempt is done again.
+    pub fn awaited_gpu(&self) -> Option<Gpu> {
         if !self.may_use_gpu {
             return None;
         }
-        let compute = &self.resources.compute;
-        if let Some(stand_in) = compute.stand_in() {
-            return Some(stand_in);
-        }
-        let wait = || compute.wait_for_search();
+        let wait = || self.resources.compute.wait_for_search();
         let outcome = self.timings.time("start-up: waiting", wait)?;
-        Some(Arc::new(self.configured(outcome.gpu.as_ref()?)))
+        Some(self.configured(outcome.gpu.as_ref()?))
     }
 
     /// The GPU with this attempt's budget and clock.
     fn configured(&self, gpu: &Gpu) -> Gpu {
         let mut gpu = gpu.clone();
         gpu.budget = self.budget.for_gpu(gpu.adapter());
-        gpu.timings = self.times_kernels.then(|| self.timings.clone());
+        gpu.timings = (self.times_kernels && std::env::var_os("FS_NK").is_none())
+            .then(|| self.timings.clone());
         gpu
     }
 

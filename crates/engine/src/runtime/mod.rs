@@ -4,7 +4,9 @@
 //! [`Attempt`](attempt::Attempt) lasts for one call, which it repeats on the CPU if a GPU fails.
 
 pub(crate) mod address_space;
+mod agreement;
 pub(crate) mod attempt;
+pub(crate) mod audited_gpu;
 pub(crate) mod budget;
 pub(crate) mod critical_path;
 pub(crate) mod failure;

@@ -103,3 +103,18 @@ impl<Task, Product> Queue<Task, Product> {
         assignments.recv().ok()
     }
 }
+
+/// Runs `here` on this thread while `beside` runs on another.
+pub(crate) fn side_by_side<Here, Beside: Send>(
+    here: impl FnOnce() -> Here,
+    beside: impl FnOnce() -> Beside + Send,
+) -> (Here, Beside) {
+    std::thread::scope(|scope| {
+        let thread = scope.spawn(beside);
+        let from_here = here();
+        match thread.join() {
+            Ok(from_beside) => (from_here, from_beside),
+            Err(panic) => std::panic::resume_unwind(panic),
+        }
+    })
+}

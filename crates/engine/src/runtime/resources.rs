@@ -19,6 +19,7 @@ pub(crate) struct Resources {
     pub compute: Compute,
     /// Buffers for frames, which are reused from one frame to the next.
     pub pool: Pool,
+    /// For as long as no GPU is in use.
     pub analysis: Arc<Analysis>,
     /// Threads of its own, if the options ask for another number than rayon's current pool has.
     threads: Option<Arc<ThreadPool>>,
@@ -27,7 +28,7 @@ pub(crate) struct Resources {
 
 /// The compiled graphs that measure frames, as opposed to merging them.
 pub(crate) struct Analysis {
-    /// What they run on. It is always the CPU, since not all of their operations have kernels.
+    /// What they run on.
     pub device: Arc<dyn Device>,
     /// For thumbnails, alignment and dust.
     pub analyser: Analyser,
@@ -37,8 +38,11 @@ pub(crate) struct Analysis {
 }
 
 impl Analysis {
-    pub fn new() -> Self {
-        let device: Arc<dyn Device> = Arc::new(Cpu::new());
+    pub fn on_cpu() -> Self {
+        Self::new(Arc::new(Cpu::new()))
+    }
+
+    pub fn new(device: Arc<dyn Device>) -> Self {
         Self {
             analyser: Analyser::new(Arc::clone(&device)),
             noise_meter: NoiseMeter::new(Arc::clone(&device)),
@@ -61,7 +65,7 @@ impl Resources {
         Ok(Self {
             compute: compute.clone(),
             pool: Pool::default(),
-            analysis: Arc::new(Analysis::new()),
+            analysis: Arc::new(Analysis::on_cpu()),
             threads,
             thread_count: options.threads.unwrap_or_else(rayon::current_num_threads),
         })
@@ -70,6 +74,11 @@ impl Resources {
     /// How many threads may work at once.
     pub fn thread_count(&self) -> usize {
         self.thread_count
+    }
+
+    /// Whether the options ask for another number of threads than there would be anyway.
+    pub fn has_own_threads(&self) -> bool {
+        self.threads.is_some()
     }
 
     /// Runs `work` so that whatever it does in parallel is done on these threads.

@@ -1,7 +1,7 @@
 //! The cases of the kernels, which serve the self-test, `conformance` and the agreement tests.
 //!
-//! They are those of [`florastack_core::cases`] whose operations have a kernel, and one for JPEG
-//! decoding. The inputs, and the argument for each tolerance, are there.
+//! They are those of [`florastack_core::cases`] whose operations have a kernel, and one each for
+//! copying runs and decoding JPEGs. The inputs, and the argument for each tolerance, are there.
 
 use florastack_core::cases::{ALL_SIZES, CASES, Trial, USUAL_SIZE};
 use florastack_core::{Device, Fault, Size};
@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 pub use super::jpeg_trial::RandomJpeg;
 pub use super::trials::Difference;
-use super::{jpeg_trial, trials};
+use super::{jpeg_trial, runs_trial, trials};
 use crate::gpu::Gpu;
 use crate::run::environment::Environment;
 use crate::run::guards::Guards;
@@ -19,7 +19,7 @@ use crate::run::guards::Guards;
 /// more would leave threads idle while the largest case runs.
 const TRIALS_A_BATCH: usize = 12;
 /// These cases have dozens of variants, so the self-test gives them a smaller canvas.
-const LARGE_CASES: [&str; 3] = ["convert", "quantise", "blend"];
+const LARGE_CASES: [&str; 4] = ["convert", "quantise", "blend", "light"];
 /// That canvas. It spans more than one of their workgroups each way, and fills none exactly.
 const SMALL_SIZE: Size = Size::new(71, 19);
 
@@ -35,6 +35,7 @@ pub enum Effort {
 #[derive(Clone, Copy, Debug)]
 enum Trials {
     OfOperation(fn(Size) -> Vec<Trial>),
+    OfRuns,
     OfJpeg,
 }
 
@@ -64,6 +65,13 @@ pub fn all() -> Vec<Case> {
             });
         }
     }
+    cases.push(Case {
+        name: "copy_runs",
+        kernels: vec!["copy_runs"],
+        // It only copies.
+        tolerance: 0.0,
+        trials: Trials::OfRuns,
+    });
     cases.push(Case {
         name: "jpeg",
         kernels: vec!["jpeg_sync", "jpeg_starts", "jpeg_blocks"],
@@ -99,6 +107,8 @@ impl Case {
         let environment = Environment {
             guards: Guards::On,
             timings: None,
+            // The trials are too small to count against a budget.
+            room: usize::MAX,
             ..gpu.environment()
         };
         let mut worst = Difference::default();
@@ -145,6 +155,7 @@ impl Case {
                 .par_chunks(TRIALS_A_BATCH)
                 .map(|batch| trials::differences(environment, oracle, batch))
                 .collect(),
+            Trials::OfRuns => vec![runs_trial::difference(environment, size).map(|one| vec![one])],
             Trials::OfJpeg => jpeg_trial::HALVINGS
                 .into_par_iter()
                 .map(|halved| jpeg_trial::differences(environment, size, halved))

@@ -4,11 +4,11 @@
 use florastack_core::cases::Random;
 use florastack_core::{Fault, Huffman, HuffmanCode, Scan, Size};
 
-use super::trials::Difference;
-use crate::jpeg::Decoder;
+use super::trials::{Difference, trial_stream};
+use crate::jpeg::UploadedScan;
 use crate::kernels::variant::Variant;
 use crate::run::environment::Environment;
-use crate::stream::Span;
+use crate::stream::{Span, Stream};
 
 /// Every way of halving the chroma: 4:4:4, 4:2:2, 4:4:0 and 4:2:0.
 pub(super) const HALVINGS: [[u32; 2]; 4] = [[0, 0], [1, 0], [0, 1], [1, 1]];
@@ -156,14 +156,12 @@ pub(super) fn differences(
 ) -> Result<Vec<Difference>, Fault> {
     let context = &environment.context;
     let jpegs = RESTARTS.map(|restart| RandomJpeg::new(size, halved, restart));
-    let frame_bytes = jpegs[0].scan().layout().bytes(size);
-    // This decoder's staging buffers are too small for real frames, so it is not one of the GPU's.
-    let mut decoder = context.guarded(|| Decoder::new(context, frame_bytes, None))?;
+    let mut stream = context.guarded(|| trial_stream(environment))?;
 
     let mut differences = Vec::new();
     for jpeg in jpegs {
         let mut error = f32::INFINITY;
-        let decode = || decode_on_gpu(environment, &mut decoder, &jpeg.scan());
+        let decode = || decode_on_gpu(environment, &mut stream, &jpeg.scan());
         if let Some(got) = context.guarded(decode)? {
             let pairs = got.into_iter().zip(jpeg.decoded());
             let largest = pairs.map(|(got, want)| got.abs_diff(want)).max();
@@ -179,17 +177,20 @@ pub(super) fn differences(
 
 fn decode_on_gpu(
     environment: &Environment,
-    decoder: &mut Decoder,
+    stream: &mut Stream,
     scan: &Scan,
 ) -> Result<Option<Vec<u8>>, Fault> {
-    let mut bytes = vec![0; scan.layout().bytes(scan.size)];
-    let samples = Span::new(&environment.context.storage(bytes.len())?, 0, bytes.len());
-    if decoder.decode(scan, &samples.buffer)?.is_none() {
+    let Some(uploaded) = UploadedScan::new(environment, stream, scan)? else {
         return Ok(None);
-    }
+    };
+    let Some(decoded) = uploaded.decode(environment, stream)? else {
+        return Ok(None);
+    };
+    let mut bytes = vec![0; uploaded.format.bytes()];
+    let samples = Span::new(&decoded.samples.buffer, 0, bytes.len());
     if let Some(probe) = &environment.probe {
-        probe.after_dispatch(&mut decoder.stream, Variant::of_scan(scan), &samples)?;
+        probe.after_dispatch(stream, Variant::of_scan(scan), &samples)?;
     }
-    decoder.stream.download(&samples, &mut bytes)?;
+    stream.download(&samples, &mut bytes)?;
     Ok(Some(bytes))
 }

@@ -3,5 +3,6 @@
 pub mod cases;
 pub mod conformance;
 mod jpeg_trial;
+mod runs_trial;
 mod self_test;
 mod trials;

@@ -4,8 +4,8 @@ use florastack_core::cases::{Trial, largest_error};
 use florastack_core::{Device, Fault};
 
 use crate::run::environment::Environment;
-use crate::run::program::WholeImages;
-use crate::stream::{Copying, Span};
+use crate::run::whole_images::WholeImages;
+use crate::stream::{Copying, Span, Stream};
 
 /// The results of a batch come back in one or two staging buffers of this size.
 const STAGING_BYTES: usize = 256 << 10;
@@ -17,6 +17,11 @@ pub struct Difference {
     pub error: f32,
     /// Which trial it is, for messages.
     pub variant: String,
+}
+
+/// A stream for trials. Its staging buffers are too small for real frames, so it is not the pool's.
+pub(super) fn trial_stream(environment: &Environment) -> Result<Stream, Fault> {
+    environment.stream(STAGING_BYTES, Copying::OnThisThread)
 }
 
 /// Runs a batch of trials on the GPU and on the oracle.
@@ -46,7 +51,7 @@ pub(super) fn differences(
 /// The samples of each trial's result. All trials share a stream, and none waits for the one before
 /// it, since making staging buffers and waiting would take far longer than their kernels do.
 fn results_on_gpu(environment: &Environment, trials: &[Trial]) -> Result<Vec<Vec<f32>>, Fault> {
-    let mut stream = environment.stream(STAGING_BYTES, Copying::OnThisThread)?;
+    let mut stream = trial_stream(environment)?;
     let mut runs = Vec::new();
     for trial in trials {
         let mut run = WholeImages::new(environment, &mut stream, trial.graph()?, trial.frames())?;

@@ -1,129 +1,143 @@
-//! Decoding one JPEG at a time: uploading its scan, running the kernels, and checking the outcome.
+//! The two halves of decoding a JPEG: uploading its scan and finding where each piece starts, and
+//! then making the samples. The second half can be done again without the first.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
-use florastack_core::{Fault, Scan, Size};
+use florastack_core::{Fault, FrameFormat, Scan, Size, Transfer};
 use wgpu::Buffer;
 
 use super::coded::prepare;
 use super::first_units::FirstUnits;
-use crate::context::Context;
 use crate::kernels::job::Job;
 use crate::kernels::jpeg::JpegParams;
 use crate::pipelines::kernel_named;
-use crate::stream::{Copying, Dispatch, Span, Stream};
-use crate::timing::Timings;
+use crate::run::environment::Environment;
+use crate::store::LentBuffer;
+use crate::stream::{Dispatch, Span, Stream};
 
 /// A piece that starts out of step is nearly always in step by its end, so each round settles all
 /// but a few per cent of what is left. A scan that is still unsettled after these goes to the CPU.
 const SYNC_ROUNDS: usize = 16;
 /// The words of the record that the kernels keep for each piece.
 const RECORD_WORDS: usize = 10;
-/// Each decoder has five staging buffers, and drivers are slow to make large ones.
-const MOST_STAGING_BYTES: usize = 2 << 20;
 
-/// One thread's means of decoding, which are kept from one JPEG to the next.
-pub(crate) struct Decoder {
-    pub stream: Stream,
-    /// The kernels' input, on the host and on the GPU.
-    words: Vec<u32>,
-    coded: Buffer,
-    records: Buffer,
-    /// What the counter of JPEG blocks stood at after the last scan.
-    blocks_counted: u32,
+thread_local! {
+    /// The kernels' input on the host. A thread that reads one frame after another reuses it.
+    static WORDS: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
 }
 
-impl Decoder {
-    /// A decoder that suits frames of about `frame_bytes`, and can decode any.
-    pub fn new(
-        context: &Arc<Context>,
-        frame_bytes: usize,
-        timings: Option<Timings>,
-    ) -> Result<Self, Fault> {
-        let staging_bytes = frame_bytes.min(MOST_STAGING_BYTES);
-        Ok(Self {
-            stream: Stream::new(context, staging_bytes, Copying::OnThisThread, timings)?,
-            words: Vec::new(),
-            coded: context.storage(0)?,
-            records: context.storage(0)?,
-            blocks_counted: 0,
-        })
-    }
+/// The compressed pixels of a JPEG on the GPU, with the record of each piece.
+pub(crate) struct UploadedScan {
+    pub format: FrameFormat,
+    coded: LentBuffer,
+    records: LentBuffer,
+    parameters: JpegParams,
+    /// How many blocks of samples it must come to.
+    blocks: usize,
+    first_units: Arc<FirstUnits>,
+}
 
-    /// Decodes `scan` into `samples`, and returns what the start of them has been checked against.
-    /// It gives `None` if the data is damaged, or does not fall into step.
-    pub fn decode(&mut self, scan: &Scan, samples: &Buffer) -> Result<Option<FirstUnits>, Fault> {
+/// A frame that was decoded on the GPU, and stays there.
+pub(crate) struct DecodedFrame {
+    /// The frame's bytes, laid out as on the host.
+    pub samples: Arc<LentBuffer>,
+    /// What a download must start with, unless parts of the frame have been replaced.
+    pub first_units: Option<Arc<FirstUnits>>,
+}
+
+impl UploadedScan {
+    /// Uploads `scan`, and starts the search for its pieces. It gives `None` if the data is damaged.
+    pub fn new(
+        environment: &Environment,
+        stream: &mut Stream,
+        scan: &Scan,
+    ) -> Result<Option<Self>, Fault> {
         let Some(first_units) = FirstUnits::decode(scan) else {
             return Ok(None);
         };
-        let Some(parameters) = prepare(scan, &mut self.words) else {
-            return Ok(None);
-        };
-        self.run_kernels(&parameters, samples)?;
+        WORDS.with_borrow_mut(|words| {
+            let Some(parameters) = prepare(scan, words) else {
+                return Ok(None);
+            };
+            let bytes: &[u8] = bytemuck::cast_slice(words);
+            let record_bytes = parameters.pieces as usize * RECORD_WORDS * size_of::<u32>();
+            let uploaded = Self {
+                format: FrameFormat {
+                    size: scan.size,
+                    layout: scan.layout(),
+                    transfer: Transfer::Display,
+                },
+                coded: environment.lend(bytes.len())?,
+                records: environment.lend(record_bytes)?,
+                parameters,
+                blocks: scan.units().area() * scan.blocks_a_unit(),
+                first_units: Arc::new(first_units),
+            };
+            stream.upload(&uploaded.coded.buffer, 0, bytes)?;
+            uploaded.find_pieces(stream)?;
+            Ok(Some(uploaded))
+        })
+    }
+
+    /// The GPU's memory that it takes, in bytes.
+    pub fn bytes(&self) -> usize {
+        (self.coded.buffer.size() + self.records.buffer.size()) as usize
+    }
+
+    /// Makes the samples, and checks the start of them against the CPU's. It gives `None` if the
+    /// data is damaged, or did not fall into step.
+    pub fn decode(
+        &self,
+        environment: &Environment,
+        stream: &mut Stream,
+    ) -> Result<Option<DecodedFrame>, Fault> {
+        let samples = environment.lend(self.format.bytes())?;
+        let mut blocks = self.dispatch("jpeg_blocks", &samples.buffer)?;
+        blocks.inputs[1] = Some(self.records.buffer.clone());
+        stream.dispatch(&blocks)?;
 
         let mut spans = Vec::new();
-        for range in first_units.ranges() {
-            spans.push(Span::new(samples, range.start, range.len()));
+        for range in self.first_units.ranges() {
+            spans.push(Span::new(&samples.buffer, range.start, range.len()));
         }
-        let counted = self.stream.check_and_fetch(&spans)?;
-        self.stream.forget_buffers();
-
-        let blocks = counted.jpeg_blocks.wrapping_sub(self.blocks_counted);
-        self.blocks_counted = counted.jpeg_blocks;
-        if blocks as usize != scan.units().area() * scan.blocks_a_unit() {
+        let counted = stream.check_and_fetch(&spans)?;
+        if counted.jpeg_blocks as usize != self.blocks {
             return Ok(None);
         }
-        first_units.check_ranges(bytemuck::cast_slice(&counted.words))?;
-        Ok(Some(first_units))
+        let fetched = bytemuck::cast_slice(&counted.words);
+        self.first_units.check_ranges(fetched)?;
+        Ok(Some(DecodedFrame {
+            samples: Arc::new(samples),
+            first_units: Some(Arc::clone(&self.first_units)),
+        }))
     }
 
-    fn run_kernels(&mut self, parameters: &JpegParams, samples: &Buffer) -> Result<(), Fault> {
-        let pieces = parameters.pieces as usize;
-        let words: &[u8] = bytemuck::cast_slice(&self.words);
-        let record_bytes = pieces * RECORD_WORDS * size_of::<u32>();
-        grow(self.stream.context(), &mut self.coded, words.len())?;
-        grow(self.stream.context(), &mut self.records, record_bytes)?;
-        self.stream.upload(&self.coded, 0, words)?;
-        self.stream.clear(&self.records)?;
-
-        let sync = Dispatch {
-            kernel: kernel_named("jpeg_sync")?,
-            region: Size::new(pieces, 1).rect(),
-            job: Job::default(),
-            parameters: bytemuck::bytes_of(parameters),
-            inputs: [Some(self.coded.clone()), None, None, None],
-            out: &self.records,
-        };
+    /// Fills in the record of each piece.
+    fn find_pieces(&self, stream: &mut Stream) -> Result<(), Fault> {
+        let records = &self.records.buffer;
+        stream.clear(records)?;
+        let sync = self.dispatch("jpeg_sync", records)?;
         for _ in 0..SYNC_ROUNDS {
-            self.stream.dispatch(&sync)?;
+            stream.dispatch(&sync)?;
         }
-
-        let starts = Dispatch {
-            kernel: kernel_named("jpeg_starts")?,
+        stream.dispatch(&Dispatch {
             // One workgroup does it all.
             region: Size::new(1, 1).rect(),
-            inputs: sync.inputs.clone(),
-            ..sync
-        };
-        self.stream.dispatch(&starts)?;
-
-        let coded = Some(self.coded.clone());
-        let records = Some(self.records.clone());
-        let blocks = Dispatch {
-            kernel: kernel_named("jpeg_blocks")?,
-            inputs: [coded, records, None, None],
-            out: samples,
-            ..sync
-        };
-        self.stream.dispatch(&blocks)
+            ..self.dispatch("jpeg_starts", records)?
+        })
     }
-}
 
-/// Replaces `buffer` if it has less than `bytes`. The files of one stack vary a little in length,
-/// so the new one has room for a quarter more.
-fn grow(context: &Context, buffer: &mut Buffer, bytes: usize) -> Result<(), Fault> {
-    if (buffer.size() as usize) < bytes {
-        *buffer = context.storage(bytes + bytes / 4)?;
+    /// A run of one of the JPEG kernels on all pieces.
+    fn dispatch<'a>(&'a self, kernel: &str, out: &'a Buffer) -> Result<Dispatch<'a>, Fault> {
+        Ok(Dispatch {
+            kernel: kernel_named(kernel)?,
+            region: Size::new(self.parameters.pieces as usize, 1).rect(),
+            effort: 1,
+            job: Job::default(),
+            parameters: bytemuck::bytes_of(&self.parameters),
+            inputs: [Some(self.coded.buffer.clone()), None, None, None],
+            out,
+        })
     }
-    Ok(())
 }

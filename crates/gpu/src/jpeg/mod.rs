@@ -4,9 +4,6 @@
 
 mod coded;
 mod decoder;
-mod decoders;
 mod first_units;
-mod frame_store;
 
-pub(crate) use decoder::Decoder;
-pub(crate) use decoders::{DecodedFrame, Decoders};
+pub(crate) use decoder::{DecodedFrame, UploadedScan};

@@ -4,19 +4,24 @@ use florastack_core::graph::{Graph, Op, Step};
 use florastack_core::{Fault, FrameFormat, Layout};
 use florastack_shaders::Kernel;
 
+use super::formula::Assembly;
 use crate::pipelines::kernel_named;
 
 /// The kernel for `op`, when it is run on a frame of this format. It has the operation's name,
-/// except that mosaics have a kernel of their own, and so do adapters with subgroups.
+/// except that mosaics, JPEGs' thumbnails and adapters with subgroups have kernels of their own.
+///
+/// It fails with [`Fault::DoesNotFit`] if there is none. So it does for the thumbnails of frames
+/// that are no JPEGs: those are in the host's memory, and are reduced there sooner than sent.
 pub(crate) fn kernel_for(
     op: &Op,
     format: Option<FrameFormat>,
     has_subgroups: bool,
 ) -> Result<&'static Kernel, Fault> {
-    let is_mosaic = format.is_some_and(|format| matches!(format.layout, Layout::Mosaic(_)));
-    kernel_named(match op {
-        Op::Convert(_) if is_mosaic => "demosaic",
-        Op::PatchSums(_) if has_subgroups => "patch_sums_subgroup",
+    let layout = format.map(|format| format.layout);
+    kernel_named(match (op, layout) {
+        (Op::Convert(_), Some(Layout::Mosaic(_))) => "demosaic",
+        (Op::Thumbnail(op), Some(Layout::YCbCr { .. })) if op.factor > 1 => "jpeg_thumbnail",
+        (Op::PatchSums(_), _) if has_subgroups => "patch_sums_subgroup",
         _ => op.name(),
     })
 }
@@ -32,10 +37,14 @@ pub(crate) fn needed_steps(graph: &Graph) -> Vec<&Step> {
     needed
 }
 
-/// Fails with [`Fault::DoesNotFit`] if the graph needs an operation that has no kernel.
-pub(crate) fn check_kernels_exist(graph: &Graph) -> Result<(), Fault> {
+/// Fails with [`Fault::DoesNotFit`] if no kernel can do one of the graph's steps, on frames of
+/// this format.
+pub(crate) fn check_kernels_exist(graph: &Graph, format: Option<FrameFormat>) -> Result<(), Fault> {
     for step in needed_steps(graph) {
-        kernel_named(step.op.name())?;
+        kernel_for(&step.op, format, false)?;
+        if let Op::Formula(formula) = &step.op {
+            Assembly::of(formula)?;
+        }
     }
     Ok(())
 }

@@ -1,8 +1,10 @@
-//! Which of a frame's own samples go to the GPU, and the parameters by which `convert` and
-//! `demosaic` read them there. The structs' twins are in `shaders/shared/frame.wgsl`.
+//! Which of a frame's own samples go to the GPU, and the parameters by which kernels read them
+//! there. The structs' twins are in `shaders/shared/frame.wgsl`.
+
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use florastack_core::{Curve, Frame, FrameFormat, Layout, NativePlane, Rect, Tone, Transfer};
+use florastack_core::{Curve, FrameFormat, Layout, NativePlane, Rect, Tone, Transfer};
 
 /// Converting a pixel reads at most this many samples beyond it, which demosaicing does.
 pub(super) const BORDER: i32 = 3;
@@ -62,11 +64,11 @@ impl UploadRegion {
         regions.iter().map(bytes).sum()
     }
 
-    /// The bytes in `frame` of one of its rows, which are counted from its top.
-    pub fn row<'a>(&self, frame: &'a Frame, row: usize) -> &'a [u8] {
-        let whole_row = frame.row(&self.plane, self.rect.y0 + row as i32);
-        let start = self.rect.x0 as usize * self.pixel_bytes;
-        &whole_row[start..start + self.rect.width() * self.pixel_bytes]
+    /// Where one of its rows lies among the frame's own bytes. Rows are counted from its top.
+    pub fn row_in_frame(&self, row: usize) -> Range<usize> {
+        let row_start = self.plane.offset + (self.rect.y0 as usize + row) * self.plane.stride;
+        let start = row_start + self.rect.x0 as usize * self.pixel_bytes;
+        start..start + self.rect.width() * self.pixel_bytes
     }
 }
 
@@ -123,7 +125,7 @@ impl CurveParams {
     }
 }
 
-/// The parameters of `convert` and `demosaic`.
+/// The parameters of the kernels that read a frame.
 #[repr(C)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 pub(crate) struct FrameParams {
@@ -135,18 +137,20 @@ pub(crate) struct FrameParams {
     pub sample_bytes: i32,
     pub channels: i32,
     pub is_ycbcr: u32,
-    pub padding: u32,
+    pub factor: i32,
 }
 
 impl FrameParams {
-    /// The parameters for a frame of which a buffer holds these regions.
-    pub fn new(format: FrameFormat, tone: &Tone, regions: &[UploadRegion]) -> Self {
+    /// The parameters for a frame of which a buffer holds these regions, and which is to be made
+    /// smaller by `factor`.
+    pub fn new(format: FrameFormat, tone: &Tone, regions: &[UploadRegion], factor: usize) -> Self {
         let curve = |colour| CurveParams::new(tone.curve(colour, format.transfer));
         let mut parameters = Self {
             curves: std::array::from_fn(curve),
             sample_bytes: format.layout.sample().bytes() as i32,
             channels: format.layout.plane(format.size, 0).channels as i32,
             is_ycbcr: matches!(format.layout, Layout::YCbCr { .. }).into(),
+            factor: factor as i32,
             ..Self::default()
         };
         for (plane, region) in parameters.planes.iter_mut().zip(regions) {

@@ -3,17 +3,20 @@
 use std::collections::BTreeSet;
 
 use florastack_core::colour::{BRIGHTEST, TOE};
-use florastack_core::graph::{Blend, Correct, Gate, Gaussian, PatchSums, Range, Sharpness, Shrink};
+use florastack_core::graph::{
+    Blend, Correct, Gate, Gaussian, Light, PatchSums, Peaks, Range, Sharpness, Shrink,
+};
 use florastack_core::{Mesh, highlights};
 use florastack_shaders::{KERNELS, MOST_INPUTS, kernel};
 
+use super::formula::{Code, FormulaParams, MOST_IMAGES, REGISTERS};
 use super::frame::{BORDER, CurveParams, FrameParams, PlaneParams};
 use super::job::{Area, Job};
 use super::jpeg::{JpegParams, JpegPlane};
 use super::parameters::{
-    AddParams, BlendParams, BlurParams, BoxBlurParams, ContrastParams, ConvolveParams,
-    CorrectParams, GATE_NEAREST, GATE_OPEN, GATE_WITHIN, NoiseParams, QuantiseParams, ShrinkParams,
-    WarpParams,
+    AddParams, BlendParams, BlockSumsParams, BlurParams, BoxBlurParams, ContrastParams,
+    ConvolveParams, CorrectParams, DilateParams, GATE_NEAREST, GATE_OPEN, GATE_WITHIN, LightParams,
+    NoiseParams, PeaksParams, QuantiseParams, ShrinkParams, WarpParams,
 };
 use super::variant::NARROW_RADIUS;
 use crate::pipelines::UNIFORM_BYTES;
@@ -48,7 +51,7 @@ fn wgsl_fields(kernel_name: &str, struct_name: &str) -> Option<Fields> {
 #[test]
 fn the_parameters_of_every_kernel_are_laid_out_alike() {
     let frame = fields!(FrameParams: planes, curves, site_colours, site_black, site_scale,
-        sample_bytes, channels, is_ycbcr, padding);
+        sample_bytes, channels, is_ycbcr, factor);
     let jpeg = fields!(JpegParams: planes, halved, units_across, blocks_a_unit, pieces, pieces_at,
         bits_at, padding);
     let blend = fields!(BlendParams: noise, glare, squarings, colours, gate, guide_scale);
@@ -58,7 +61,13 @@ fn the_parameters_of_every_kernel_are_laid_out_alike() {
         compared.insert(name);
     };
     compare("convert", frame.clone());
-    compare("demosaic", frame);
+    compare("demosaic", frame.clone());
+    compare("jpeg_thumbnail", frame);
+    compare("dilate", fields!(DilateParams: radius));
+    compare("block_sums", fields!(BlockSumsParams: side));
+    compare("formula", fields!(FormulaParams: images, instructions));
+    compare("peaks", fields!(PeaksParams: noise));
+    compare("light", fields!(LightParams: is_linear, clips));
     compare("warp", fields!(WarpParams: frame_size));
     compare(
         "quantise",
@@ -162,4 +171,39 @@ fn the_constants_of_the_merging_kernels_are_those_of_core() {
 
     assert_constant("correct", "SHARE", Correct::SHARE as f32);
     assert_constant("correct", "TARGET", Correct::TARGET as f32);
+}
+
+#[test]
+fn the_constants_of_the_measuring_kernels_are_those_of_core() {
+    assert_constant("light", "TOE", TOE);
+    assert_constant("light", "CLIPPING_START", Light::CLIPPING.start);
+    assert_constant("light", "CLIPPING_END", Light::CLIPPING.end);
+    assert_constant("peaks", "LEAST_APART", Peaks::LEAST_APART as f32);
+    assert_constant("peaks", "PROMINENCE_START", Peaks::PROMINENCE.start);
+    assert_constant("peaks", "PROMINENCE_END", Peaks::PROMINENCE.end);
+}
+
+#[test]
+fn the_interpreter_of_formulas_is_the_machine_that_they_are_assembled_for() {
+    assert_constant("formula", "REGISTERS", REGISTERS as f32);
+    assert_constant("formula", "MOST_IMAGES", MOST_IMAGES as f32);
+    for (name, code) in [
+        ("CONSTANT", Code::Constant),
+        ("FRAME_INDEX", Code::FrameIndex),
+        ("CHANNEL", Code::Channel),
+        ("CHOSEN_CHANNEL", Code::ChosenChannel),
+        ("STORE", Code::Store),
+        ("SQUARE_ROOT", Code::SquareRoot),
+        ("LOGARITHM", Code::Logarithm),
+        ("ADD", Code::Add),
+        ("SUBTRACT", Code::Subtract),
+        ("MULTIPLY", Code::Multiply),
+        ("DIVIDE", Code::Divide),
+        ("MIN", Code::Min),
+        ("MAX", Code::Max),
+        ("POWER", Code::Power),
+        ("LESS", Code::Less),
+    ] {
+        assert_constant("formula", name, code as u32 as f32);
+    }
 }

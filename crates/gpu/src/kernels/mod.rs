@@ -4,6 +4,7 @@
 //! tests in `layouts.rs` check that the two agree in every name and offset.
 
 pub(crate) mod choice;
+pub(crate) mod formula;
 pub(crate) mod frame;
 pub(crate) mod job;
 pub(crate) mod jpeg;

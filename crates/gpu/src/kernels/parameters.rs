@@ -31,6 +31,15 @@ pub(crate) fn parameters_of(op: &Op) -> Vec<u8> {
             guide_scale: op.guide.scale,
         }),
         Op::Convolve(op) => to_bytes(ConvolveParams::new(op)),
+        Op::Dilate(op) => to_bytes(DilateParams { radius: op.radius }),
+        Op::BlockSums(op) => to_bytes(BlockSumsParams {
+            side: 1 << op.levels,
+        }),
+        Op::Peaks(op) => to_bytes(PeaksParams { noise: op.noise }),
+        Op::Light(op) => to_bytes(LightParams {
+            is_linear: (op.transfer == Transfer::Linear).into(),
+            clips: op.clips.into(),
+        }),
         _ => Vec::new(),
     }
 }
@@ -207,4 +216,29 @@ impl ConvolveParams {
             rectifies: op.rectifies.into(),
         }
     }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct DilateParams {
+    pub radius: i32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct BlockSumsParams {
+    pub side: i32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct PeaksParams {
+    pub noise: f32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct LightParams {
+    pub is_linear: u32,
+    pub clips: u32,
 }

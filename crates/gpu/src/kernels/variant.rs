@@ -39,15 +39,30 @@ impl Variant {
         }
     }
 
+    /// The variant of a kernel that has no other.
+    pub fn only(kernel: &'static str) -> Self {
+        Self {
+            kernel,
+            modes: String::new(),
+        }
+    }
+
     pub(crate) fn of_step(
         kernel: &'static str,
         graph: &Graph,
         step: &Step,
         format: Option<FrameFormat>,
     ) -> Self {
-        let mut modes = vec![format!("{} channels", graph.channels(step.output))];
+        let mut modes = Vec::new();
+        if !takes_any_channels(&step.op) {
+            modes.push(format!("{} channels", graph.channels(step.output)));
+        }
         match &step.op {
-            Op::Convert(_) => modes.extend(format.map(frame_modes)),
+            Op::Convert(_) | Op::Thumbnail(_) => modes.extend(format.map(frame_modes)),
+            Op::Light(op) => {
+                let given = graph.channels(op.picture);
+                modes.push(format!("from {given}, {:?}, {}", op.transfer, op.clips));
+            }
             Op::Quantise(op) => {
                 let encoding = op.encoding;
                 modes.push(format!("{:?}, {:?}", encoding.sample, encoding.transfer));
@@ -63,11 +78,29 @@ impl Variant {
         for input in &step.inputs {
             modes.push(input.name.to_owned());
         }
+        // All inputs of a formula have one name, and it reads any number of them alike.
+        modes.dedup();
         Self {
             kernel,
             modes: modes.join(", "),
         }
     }
+}
+
+/// Whether the operation's kernel does the same for each of any number of channels. That number is
+/// then one of those that it is given, as a radius is.
+fn takes_any_channels(op: &Op) -> bool {
+    matches!(
+        op,
+        Op::Formula(_)
+            | Op::Dilate(_)
+            | Op::BlockSums(_)
+            | Op::Collect(_)
+            | Op::Sum(_)
+            | Op::Convolve(_)
+            | Op::Pack(_)
+            | Op::Unpack(_)
+    )
 }
 
 fn frame_modes(format: FrameFormat) -> String {

@@ -48,6 +48,7 @@ impl GpuMerge {
         let example = request.example;
         let plans = tiling.plans;
         let mut stream = environment.stream(tiling.staging_bytes, Copying::InParallel)?;
+        stream.allocate_staging()?;
         let mut workspace = Workspace::new(&environment, &mut stream, graph, &plans, example)?;
         workspace.set_inputs(&mut stream, inputs)?;
         let guards = environment.guards;

@@ -5,10 +5,13 @@
 //! (`program.rs`).
 
 mod accumulators;
+mod arguments;
 pub(crate) mod environment;
+mod formulas;
 pub(crate) mod guards;
 pub(crate) mod merge;
 pub(crate) mod program;
 mod slots;
 pub(crate) mod tiling;
+pub(crate) mod whole_images;
 mod workspace;

@@ -1,114 +1,43 @@
-//! Running a graph on whole images, with the results left on the GPU.
+//! Running a graph on whole images, with all but the small results left on the GPU.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use florastack_core::graph::{Graph, ImageId, Plan};
-use florastack_core::{Fault, Images, PlacedFrame, Program};
-use wgpu::Buffer;
+use florastack_core::graph::Graph;
+use florastack_core::{DeviceImage, Fault, Images, PlacedFrame, Planes, Program};
 
 use super::environment::Environment;
-use super::tiling::staging_bytes;
-use super::workspace::{Turn, Workspace};
+use super::guards::Guards;
+use super::whole_images::WholeImages;
 use crate::home::Home;
-use crate::stream::{Copying, Stream};
+use crate::kernels::choice::check_kernels_exist;
+use crate::store::Claim;
+use crate::stream::{Fetch, Span, Stream};
 
-/// A program's staging buffers are those of a merge with this budget: under 2 MB each. Programs are
-/// for small images, and each thread that runs one has buffers of its own.
-const STAGING_BUDGET: usize = 64 << 20;
+/// A result of up to this many bytes goes to the host with the run's one round trip. Further work
+/// on so small an image is done there sooner than the GPU could be asked.
+const SMALL_RESULT_BYTES: usize = 256 << 10;
 
-/// The buffers in which a graph is run on whole images.
-pub(crate) struct WholeImages {
-    graph: Arc<Graph>,
-    workspace: Workspace,
-    /// What is needed of each image, given the latest frame.
-    plan: Plan,
-    /// Whether this run has had no frame yet.
-    is_empty: bool,
-}
-
-impl WholeImages {
-    /// Allocates room for running `graph` on frames like the first of `frames`.
-    pub fn new(
-        environment: &Environment,
-        stream: &mut Stream,
-        graph: &Arc<Graph>,
-        frames: &[PlacedFrame],
-    ) -> Result<Self, Fault> {
-        let example = frames.first().cloned().unwrap_or_default();
-        let plan = Plan::for_whole(graph, example.mesh());
-        let plans = std::slice::from_ref(&plan);
-        let mut workspace = Workspace::new(environment, stream, graph, plans, &example)?;
-        for image in graph.accumulators() {
-            let bytes = plan.bytes(graph, [image]);
-            let buffer = environment.guards.allocate(stream, bytes)?;
-            workspace.place(image, &buffer, plan[image]);
-        }
-        Ok(Self {
-            graph: Arc::clone(graph),
-            is_empty: true,
-            workspace,
-            plan,
-        })
-    }
-
-    /// Starts a run on these named images.
-    pub fn start(&mut self, stream: &mut Stream, inputs: &Images) -> Result<(), Fault> {
-        self.is_empty = true;
-        self.workspace.set_inputs(stream, inputs)
-    }
-
-    /// Puts the frame steps for one frame on `stream`.
-    pub fn add(&mut self, stream: &mut Stream, placed: &PlacedFrame) -> Result<(), Fault> {
-        self.plan = Plan::for_whole(&self.graph, placed.mesh());
-        let turn = Turn {
-            placed,
-            is_first: self.is_empty,
-        };
-        self.is_empty = false;
-        let steps = self.graph.frame_steps();
-        self.workspace.run(stream, steps, &self.plan, turn)
-    }
-
-    /// Puts the finishing steps on `stream`. If no frame has been added, the frame steps first run
-    /// once on the named images alone.
-    pub fn finish(&mut self, stream: &mut Stream) -> Result<(), Fault> {
-        let no_frame = PlacedFrame::default();
-        if self.is_empty {
-            self.add(stream, &no_frame)?;
-        }
-        let turn = Turn {
-            placed: &no_frame,
-            is_first: false,
-        };
-        let steps = self.graph.finish_steps();
-        self.workspace.run(stream, steps, &self.plan, turn)?;
-        self.workspace.forget_inputs();
-        Ok(())
-    }
-
-    /// Where a result is. The next run overwrites it.
-    pub fn result(&self, image: ImageId) -> Result<Home, Fault> {
-        Ok(self.workspace.home(image)?)
-    }
-
-    /// The buffers that the steps have written.
-    pub fn outputs(&self) -> Vec<Buffer> {
-        self.workspace.outputs()
-    }
-}
-
-/// All that one thread needs to run a program.
-struct Runner {
-    stream: Stream,
-    images: WholeImages,
-}
-
-/// A graph that has a kernel for each of its steps.
+/// A graph that is run on the GPU. Any number of threads may run it at once.
 pub(crate) struct GpuProgram {
     environment: Environment,
     graph: Arc<Graph>,
-    /// The buffers of earlier runs. There are as many sets as there have been runs at once.
-    idle: Mutex<Vec<Runner>>,
+    /// One set of buffers serves all runs, because the GPU's queue takes them one after another
+    /// anyway. A run holds the lock until it has been submitted, and not while it waits.
+    buffers: Mutex<Option<Buffers>>,
+}
+
+struct Buffers {
+    images: WholeImages,
+    _room: Claim,
+}
+
+/// A run that has been submitted.
+struct Submitted {
+    /// The results that stay on the GPU.
+    large: Images,
+    /// The other results, by name, with room for the samples that `fetch` brings in this order.
+    small: Vec<(&'static str, Planes)>,
+    fetch: Fetch,
 }
 
 impl GpuProgram {
@@ -116,55 +45,90 @@ impl GpuProgram {
         Self {
             environment,
             graph,
-            idle: Mutex::default(),
+            buffers: Mutex::default(),
         }
     }
 
-    fn borrow_runner(&self, frames: &[PlacedFrame]) -> Result<Runner, Fault> {
-        if let Some(runner) = self.idle().pop() {
-            return Ok(runner);
-        }
-        let plan = Plan::for_whole(&self.graph, frames.first().and_then(PlacedFrame::mesh));
-        let staging_bytes = staging_bytes(&self.graph, &[plan], STAGING_BUDGET);
-        let mut stream = self
-            .environment
-            .stream(staging_bytes, Copying::InParallel)?;
-        let images = WholeImages::new(&self.environment, &mut stream, &self.graph, frames)?;
-        Ok(Runner { stream, images })
+    fn allocate(&self, stream: &mut Stream, frames: &[PlacedFrame]) -> Result<Buffers, Fault> {
+        let environment = &self.environment;
+        check_kernels_exist(&self.graph, frames[0].format())?;
+        let room = environment.claim(WholeImages::bytes(&self.graph, &frames[0]))?;
+        Ok(Buffers {
+            images: WholeImages::new(environment, stream, &self.graph, frames)?,
+            _room: room,
+        })
     }
 
-    fn run_with(
+    fn submit(
         &self,
-        runner: &mut Runner,
+        stream: &mut Stream,
         inputs: &Images,
         frames: &[PlacedFrame],
-    ) -> Result<Images, Fault> {
-        let stream = &mut runner.stream;
-        runner.images.start(stream, inputs)?;
+    ) -> Result<Submitted, Fault> {
+        let mut kept = self.buffers.lock().unwrap_or_else(PoisonError::into_inner);
+        // They are put back only after a run that went well, and are otherwise freed.
+        let mut buffers = match kept.take() {
+            Some(buffers) => buffers,
+            None => self.allocate(stream, frames)?,
+        };
+        let images = &mut buffers.images;
+        images.start(stream, inputs)?;
         for placed in frames {
-            runner.images.add(stream, placed)?;
+            images.add(stream, placed)?;
         }
-        runner.images.finish(stream)?;
+        images.finish(stream)?;
+        if self.environment.guards == Guards::On {
+            Guards::On.check(stream, &images.outputs())?;
+        }
+        let submitted = self.take_results(stream, images)?;
+        *kept = Some(buffers);
+        Ok(submitted)
+    }
 
-        // What a handle stands for never changes, so each result is copied to a buffer of its own.
-        let mut results = Images::NONE;
+    /// Copies the results out of the buffers that the next run will overwrite.
+    fn take_results(&self, stream: &mut Stream, images: &WholeImages) -> Result<Submitted, Fault> {
+        let mut large = Images::NONE;
+        let mut small = Vec::new();
+        let mut small_spans: Vec<Span> = Vec::new();
         for result in self.graph.results() {
-            let made = runner.images.result(result.image)?;
+            let made = images.result(result.image)?;
+            let span = made.span();
+            if span.bytes.len() <= SMALL_RESULT_BYTES {
+                small.push((result.name, Planes::unset(made.rect, made.channels)));
+                small_spans.push(span);
+                continue;
+            }
+            let loan = self.environment.lend(span.bytes.len())?;
+            stream.copy(&span, &loan.buffer, 0)?;
             let copy = Home {
-                buffer: stream.duplicate(&made.span())?,
+                buffer: loan.buffer.clone(),
                 offset: 0,
                 ..made
             };
-            results = results.with(result.name, &self.environment.allocations.add_image(copy));
+            let handle = self.environment.allocations.add_image(copy, Some(loan));
+            large = large.with(result.name, &handle);
         }
-        let guards = self.environment.guards;
-        guards.check(stream, &runner.images.outputs())?;
-        stream.forget_buffers();
-        Ok(results)
+        Ok(Submitted {
+            large,
+            small,
+            fetch: stream.start_fetching(&small_spans)?,
+        })
     }
+}
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Runner>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+impl Submitted {
+    /// Waits for the run, and checks that all its dispatches ran.
+    fn wait(self, stream: &mut Stream) -> Result<Images, Fault> {
+        let words = stream.finish_fetching(self.fetch)?.words;
+        let mut samples: &[f32] = bytemuck::cast_slice(&words);
+        let mut results = self.large;
+        for (name, mut planes) in self.small {
+            let (own, later) = samples.split_at(planes.samples().len());
+            planes.samples_mut().copy_from_slice(own);
+            results = results.with(name, &DeviceImage::Host(Arc::new(planes)));
+            samples = later;
+        }
+        Ok(results)
     }
 }
 
@@ -176,11 +140,8 @@ impl Program for GpuProgram {
             placed.check(&self.graph)?;
             inputs.check(&self.graph, placed)?;
         }
-        self.environment.context.guarded(|| {
-            let mut runner = self.borrow_runner(frames)?;
-            let results = self.run_with(&mut runner, inputs, frames)?;
-            self.idle().push(runner);
-            Ok(results)
-        })
+        let environment = &self.environment;
+        let run = |stream: &mut Stream| self.submit(stream, inputs, frames)?.wait(stream);
+        environment.context.guarded(|| environment.on_stream(run))
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! It is the linear scan by which compilers allocate registers. A shared buffer is a *slot*.
 
-use florastack_core::PlacedFrame;
 use florastack_core::graph::{Graph, Grid, ImageId, Plan};
+use florastack_core::{DeviceFrame, PlacedFrame};
 
 use super::guards::Guards;
 use crate::kernels::frame::UploadRegion;
@@ -99,19 +99,18 @@ fn image_bytes(graph: &Graph, plans: &[Plan], example: &PlacedFrame, image: Imag
     with_slack(needed, samples * size_of::<f32>())
 }
 
-/// The room for the part of a frame's own samples that any of `plans` reads.
+/// The room for the part of a frame's own samples that any of `plans` reads. A frame that is on the
+/// GPU already needs none.
 fn frame_bytes(graph: &Graph, plans: &[Plan], example: &PlacedFrame) -> usize {
-    let Some(frame) = &example.frame else {
+    let Some(DeviceFrame::Host(frame)) = &example.frame else {
         return 0;
     };
     let format = frame.format();
     let mut needed = 0;
-    for step in graph.steps() {
-        for plan in plans {
-            if step.op.reads_frame() && plan.needs(step.output) {
-                let bytes = UploadRegion::bytes_for_converting(format, plan[step.output]);
-                needed = needed.max(bytes);
-            }
+    for plan in plans {
+        let part = plan.frame_part(graph);
+        if !part.is_empty() {
+            needed = needed.max(UploadRegion::bytes_for_converting(format, part));
         }
     }
     let whole = UploadRegion::bytes_for_converting(format, format.size.rect());

@@ -23,6 +23,12 @@ const SPILL_COST: usize = 4;
 const SHORTEST_SIDE: usize = 64;
 /// So would more tiles than this, and planning them would itself take long.
 const MOST_TILES: usize = 4096;
+/// Decoding one pixel of a JPEG costs about as much as computing this many bytes of images.
+const DECODING_COST: usize = 30;
+/// A merge whose frames are on the GPU is cut into at most this many bands.
+const MOST_BANDS: usize = 12;
+/// A band that needs more tiles than this is nearly all border.
+const MOST_TILES_A_BAND: usize = 32;
 
 /// What a tiling must fit in.
 #[derive(Clone, Copy, Debug)]
@@ -135,23 +141,71 @@ impl GpuTiling {
         }
     }
 
-    /// The host's memory that it takes, in bytes, on a GPU that has memory of its own or not.
-    pub(crate) fn host_bytes(&self, is_discrete: bool) -> usize {
-        let spilled = if self.spills {
+    /// The bytes of the accumulators that wait on the host.
+    pub(crate) fn spilled_bytes(&self) -> usize {
+        if self.spills {
             self.accumulated_bytes
         } else {
             0
-        };
-        if is_discrete {
-            spilled + STAGING_BUFFERS * self.staging_bytes
-        } else {
-            spilled + self.bytes
         }
+    }
+
+    /// The host's memory that it takes, in bytes, on a GPU that has memory of its own.
+    pub(crate) fn bytes_beside_card(&self) -> usize {
+        self.spilled_bytes() + STAGING_BUFFERS * self.staging_bytes
     }
 
     fn fits(&self, limits: MemoryLimits) -> bool {
         self.bytes <= limits.budget && self.largest_buffer <= limits.largest_buffer
     }
+}
+
+/// The number of bands of rows in which a merge takes least time without spilling, if each frame is
+/// decoded again for each band. It is 1 if there is no such number.
+pub(crate) fn best_band_count(request: &MergeRequest, limits: MemoryLimits) -> usize {
+    let window = request.window;
+    let decoding_cost = DECODING_COST * request.graph.canvas().area();
+    let mut best_count = 1;
+    let mut best_cost = usize::MAX;
+    for count in 1..=MOST_BANDS {
+        // The middle band needs most, since it has a border on both sides.
+        let size = Size::new(window.width(), window.height().div_ceil(count));
+        let Some(middle) = window.tiles(size).nth((count - 1) / 2) else {
+            break;
+        };
+        let band = MergeRequest {
+            window: middle,
+            ..request.clone()
+        };
+        let Some(tiling) = tiling_without_spills(&band, limits) else {
+            continue;
+        };
+        let cost = count * (tiling.cost + decoding_cost);
+        if cost >= best_cost {
+            break;
+        }
+        best_count = count;
+        best_cost = cost;
+    }
+    best_count
+}
+
+/// The tiling with the largest tiles whose accumulators all stay on the GPU, if it has only a few.
+fn tiling_without_spills(request: &MergeRequest, limits: MemoryLimits) -> Option<GpuTiling> {
+    for tile in tile_sizes(request.window.size()) {
+        let layout = TileLayout {
+            tile,
+            spills: false,
+        };
+        let tiling = GpuTiling::new(request, layout, limits.budget);
+        if tiling.fits(limits) {
+            return Some(tiling);
+        }
+        if tiling.tiles.len() > MOST_TILES_A_BAND {
+            break;
+        }
+    }
+    None
 }
 
 /// The sizes of tile that are worth trying, largest first. Each cuts the window about evenly.
@@ -179,7 +233,7 @@ fn input_bytes(request: &MergeRequest) -> usize {
 }
 
 /// The size of each staging buffer: no larger than is of use, and no smaller than any image's row.
-pub(super) fn staging_bytes(graph: &Graph, plans: &[Plan], budget: usize) -> usize {
+fn staging_bytes(graph: &Graph, plans: &[Plan], budget: usize) -> usize {
     let mut largest_image = 0;
     let mut longest_row = LEAST_STAGING_BYTES;
     for plan in plans {

@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use florastack_core::graph::{Graph, ImageId, InvalidGraph, Op, Plan, Step};
 use florastack_core::{DeviceFrame, DeviceImage, Fault, Images, Mesh, PlacedFrame, Rect};
-use florastack_shaders::{Kernel, MOST_INPUTS};
 use wgpu::Buffer;
 
+use super::arguments::{Arguments, effort};
 use super::environment::Environment;
+use super::formulas::Formulas;
 use super::slots::Slots;
 use crate::home::Home;
 use crate::kernels::choice::kernel_for;
 use crate::kernels::frame::{FrameParams, UploadRegion};
 use crate::kernels::job::Job;
-use crate::kernels::parameters::{WarpParams, parameters_of, to_bytes};
+use crate::kernels::parameters::{WarpParams, to_bytes};
 use crate::kernels::variant::Variant;
 use crate::stream::{Dispatch, Rows, Stream};
 
@@ -28,25 +29,6 @@ pub(super) struct Turn<'a> {
     pub is_first: bool,
 }
 
-/// What one dispatch reads.
-struct Arguments {
-    kernel: &'static Kernel,
-    /// In the order of the kernel's inputs.
-    inputs: [Option<Home>; MOST_INPUTS],
-    parameters: Vec<u8>,
-}
-
-impl Arguments {
-    fn bind(&mut self, name: &'static str, home: Home) -> Result<(), InvalidGraph> {
-        let position = self.kernel.input_position(name).ok_or(InvalidGraph {
-            culprit: name,
-            rule: "is not an input of its operation's kernel",
-        })?;
-        self.inputs[position] = Some(home);
-        Ok(())
-    }
-}
-
 /// The buffers in which one graph is run.
 pub(super) struct Workspace {
     environment: Environment,
@@ -59,6 +41,7 @@ pub(super) struct Workspace {
     /// For the part of a frame's own samples that is being converted.
     frame_buffer: Buffer,
     mesh_buffer: Buffer,
+    formulas: Formulas,
 }
 
 impl Workspace {
@@ -79,6 +62,7 @@ impl Workspace {
         Ok(Self {
             frame_buffer: guards.allocate(stream, sizes.frame_bytes)?,
             mesh_buffer: guards.allocate(stream, sizes.mesh_bytes)?,
+            formulas: Formulas::default(),
             environment: environment.clone(),
             graph: Arc::clone(graph),
             homes: vec![None; graph.image_count()],
@@ -117,10 +101,7 @@ impl Workspace {
 
     /// Where an image is at present.
     pub fn home(&self, image: ImageId) -> Result<Home, InvalidGraph> {
-        self.homes[image.index()].clone().ok_or(InvalidGraph {
-            culprit: "image",
-            rule: "is read before it is made",
-        })
+        home_among(&self.homes, image)
     }
 
     /// The buffers that the steps have written.
@@ -185,29 +166,25 @@ impl Workspace {
         let placed = turn.placed;
         let arguments = self.arguments(stream, step, region, placed)?;
         let out = self.home(step.output)?;
-        let mut job = Job {
-            out: out.area(),
-            frame_index: placed.index as f32,
-            frame_weight: placed.weight,
-            is_first: turn.is_first.into(),
-            ..Job::default()
-        };
-        for (area, input) in job.inputs.iter_mut().zip(&arguments.inputs) {
-            if let Some(home) = input {
-                *area = home.area();
-            }
-        }
         stream.dispatch(&Dispatch {
             kernel: arguments.kernel,
             region,
-            job,
+            effort: effort(&self.graph, &step.op),
+            job: Job {
+                inputs: arguments.areas,
+                out: out.area(),
+                frame_index: placed.index as f32,
+                frame_weight: placed.weight,
+                is_first: turn.is_first.into(),
+                ..Job::default()
+            },
             parameters: &arguments.parameters,
-            inputs: arguments.inputs.map(|input| input.map(|home| home.buffer)),
+            inputs: arguments.buffers,
             out: &out.buffer,
         })?;
 
         if let Some(probe) = &self.environment.probe {
-            let format = placed.frame.as_ref().map(DeviceFrame::format);
+            let format = placed.format();
             let variant = Variant::of_step(arguments.kernel.name, &self.graph, step, format);
             probe.after_dispatch(stream, variant, &out.span())?;
         }
@@ -222,12 +199,17 @@ impl Workspace {
         region: Rect,
         placed: &PlacedFrame,
     ) -> Result<Arguments, Fault> {
-        let format = placed.frame.as_ref().map(DeviceFrame::format);
-        let mut arguments = Arguments {
-            kernel: kernel_for(&step.op, format, stream.context().has_subgroups())?,
-            inputs: Default::default(),
-            parameters: parameters_of(&step.op),
-        };
+        let kernel = kernel_for(&step.op, placed.format(), stream.context().has_subgroups())?;
+        let mut arguments = Arguments::new(kernel, &step.op);
+        if let Op::Formula(formula) = &step.op {
+            let home_of = |image| home_among(&self.homes, image);
+            let formulas = &mut self.formulas;
+            let bound = formulas.arguments(stream, formula, step.output, home_of)?;
+            arguments.buffers = bound.inputs;
+            arguments.parameters = to_bytes(bound.parameters);
+            return Ok(arguments);
+        }
+
         for input in &step.inputs {
             arguments.bind(input.name, self.home(input.image)?)?;
         }
@@ -236,11 +218,13 @@ impl Workspace {
         {
             self.bind_mesh(&mut arguments, mesh)?;
         }
-        if let Op::Convert(_) = step.op
+        if step.op.reads_frame()
             && let Some(frame) = &placed.frame
         {
-            let regions = self.bind_frame(stream, &mut arguments, frame, region)?;
-            let parameters = FrameParams::new(frame.format(), &placed.tone, &regions);
+            let factor = step.op.frame_reduction();
+            let part = region.enlarged(factor);
+            let regions = self.bind_frame(stream, &mut arguments, frame, part)?;
+            let parameters = FrameParams::new(frame.format(), &placed.tone, &regions, factor);
             arguments.parameters = to_bytes(parameters);
         }
         Ok(arguments)
@@ -271,7 +255,7 @@ impl Workspace {
                 let decoded = self.environment.allocations.frame(allocation)?;
                 let home = Home {
                     offset: 0,
-                    ..self.home_in(decoded.buffer(), region, 1)
+                    ..self.home_in(&decoded.samples.buffer, region, 1)
                 };
                 arguments.bind("frame", home)?;
                 return Ok(UploadRegion::whole_frame(format));
@@ -286,7 +270,7 @@ impl Workspace {
             let rows = Rows {
                 count: part.rect.height(),
                 stride: part.stride,
-                row: &|row| part.row(frame, row),
+                row: &|row| &frame.bytes[part.row_in_frame(row)],
             };
             stream.upload_rows(&self.frame_buffer, guards.offset() + part.offset, &rows)?;
         }
@@ -302,4 +286,11 @@ impl Workspace {
             channels,
         }
     }
+}
+
+fn home_among(homes: &[Option<Home>], image: ImageId) -> Result<Home, InvalidGraph> {
+    homes[image.index()].clone().ok_or(InvalidGraph {
+        culprit: "image",
+        rule: "is read before it is made",
+    })
 }

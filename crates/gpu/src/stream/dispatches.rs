@@ -13,9 +13,9 @@ use crate::pipelines::UNIFORM_BYTES;
 
 /// A batch ends after this many dispatches, which is what its buffer of uniforms has room for.
 const MOST_DISPATCHES: usize = 64;
-/// A batch also ends after this many pixels. That takes a tenth of a second on the slowest GPU
-/// worth using, where a desktop's watchdog allows two seconds.
-pub(super) const MOST_PIXELS: usize = 64 << 20;
+/// A batch also ends after the work of a plain filter on this many pixels. That takes a tenth of a
+/// second on the slowest GPU worth using, where a desktop's watchdog allows two seconds.
+pub(super) const MOST_WORK: usize = 64 << 20;
 /// The uniforms of one dispatch are its job and its parameters.
 const DISPATCH_BYTES: usize = 2 * UNIFORM_BYTES;
 /// The counters are that of dispatches and that of JPEG blocks.
@@ -28,6 +28,8 @@ pub(crate) struct Dispatch<'a> {
     pub kernel: &'static Kernel,
     /// The output pixels to compute. For a JPEG kernel, each is one piece of the coded bits.
     pub region: Rect,
+    /// How many times as long as one of a plain filter each of those takes. It is at least 1.
+    pub effort: usize,
     /// The job, whose own region is replaced by that one.
     pub job: Job,
     pub parameters: &'a [u8],
@@ -63,7 +65,7 @@ impl Waiting {
 pub(super) struct Batch {
     waiting: Vec<Waiting>,
     waiting_uniforms: Vec<u8>,
-    waiting_pixels: usize,
+    waiting_work: usize,
     uniforms: Buffer,
     placeholder: Buffer,
     /// The kernels add to these as they run.
@@ -86,7 +88,7 @@ impl Batch {
         Ok(Self {
             waiting: Vec::new(),
             waiting_uniforms: Vec::new(),
-            waiting_pixels: 0,
+            waiting_work: 0,
             uniforms: context.buffer(MOST_DISPATCHES * DISPATCH_BYTES, usage)?,
             placeholder,
             // wgpu fills every new buffer with zeros.
@@ -123,13 +125,17 @@ impl Batch {
         self.waiting.push(waiting);
         self.push_uniform(bytemuck::bytes_of(&dispatch.job.within(band)));
         self.push_uniform(dispatch.parameters);
-        self.waiting_pixels += band.area();
+        self.waiting_work += band.area() * dispatch.effort;
         Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty()
     }
 
     /// Whether it must be submitted before another dispatch is added.
     pub fn is_full(&self) -> bool {
-        self.waiting.len() == MOST_DISPATCHES || self.waiting_pixels >= MOST_PIXELS
+        self.waiting.len() == MOST_DISPATCHES || self.waiting_work >= MOST_WORK
     }
 
     /// The names of the waiting dispatches' kernels, in order.
@@ -166,7 +172,7 @@ impl Batch {
         self.recorded = self.recorded.wrapping_add(self.waiting.len() as u32);
         self.waiting.clear();
         self.waiting_uniforms.clear();
-        self.waiting_pixels = 0;
+        self.waiting_work = 0;
     }
 
     /// Timestamps are taken round passes, so here each dispatch has a pass of its own.

@@ -3,6 +3,7 @@
 
 mod dispatches;
 mod mapping;
+mod pool;
 mod staging;
 mod submitter;
 
@@ -12,11 +13,12 @@ use florastack_core::{Fault, Size};
 use wgpu::{Buffer, BufferUsages};
 
 pub(crate) use dispatches::Dispatch;
-pub(crate) use staging::{Copying, Rows, STAGING_BUFFERS, Span};
+pub(crate) use pool::StreamPool;
+pub(crate) use staging::{Copying, Fetch, Rows, STAGING_BUFFERS, Span};
 
 use crate::context::Context;
 use crate::timing::Timings;
-use dispatches::{Batch, COUNTER_BYTES, MOST_PIXELS};
+use dispatches::{Batch, COUNTER_BYTES, MOST_WORK};
 use staging::Staging;
 use submitter::Submitter;
 
@@ -26,7 +28,7 @@ const FEW_BYTES: usize = 256 << 10;
 
 /// What the GPU's kernels have counted on one stream, and some further words that came with that.
 pub(crate) struct Counted {
-    /// How many JPEG blocks have been decoded so far. It wraps round.
+    /// How many JPEG blocks have been decoded since the last check.
     pub jpeg_blocks: u32,
     /// The words of the spans that were asked for, one after another.
     pub words: Vec<u32>,
@@ -37,6 +39,8 @@ pub(crate) struct Stream {
     submitter: Submitter,
     staging: Staging,
     batch: Batch,
+    /// What the counter of JPEG blocks stood at when it was last read. It wraps round.
+    jpeg_blocks: u32,
 }
 
 impl Stream {
@@ -49,10 +53,16 @@ impl Stream {
         timings: Option<Timings>,
     ) -> Result<Self, Fault> {
         Ok(Self {
-            staging: Staging::new(context, staging_bytes, copying, timings)?,
+            staging: Staging::new(staging_bytes, copying, timings),
             batch: Batch::new(context)?,
             submitter: Submitter::new(Arc::clone(context)),
+            jpeg_blocks: 0,
         })
+    }
+
+    /// Makes its staging buffers now, so that no later transfer can run out of memory.
+    pub fn allocate_staging(&mut self) -> Result<(), Fault> {
+        self.staging.allocate(&self.submitter.context)
     }
 
     pub fn context(&self) -> &Context {
@@ -68,7 +78,8 @@ impl Stream {
     pub fn dispatch(&mut self, dispatch: &Dispatch) -> Result<(), Fault> {
         let width = dispatch.region.width();
         let tile_rows = dispatch.kernel.tile[1] as usize;
-        let band_rows = (MOST_PIXELS / width).max(1).next_multiple_of(tile_rows);
+        let row_work = width * dispatch.effort;
+        let band_rows = (MOST_WORK / row_work).max(1).next_multiple_of(tile_rows);
         for band in dispatch.region.tiles(Size::new(width, band_rows)) {
             self.batch.push(&self.submitter.context, dispatch, band)?;
             if self.batch.is_full() {
@@ -95,6 +106,13 @@ impl Stream {
         let queue = &self.context().queue;
         queue.write_buffer(target, offset as u64, bytes);
         Ok(())
+    }
+
+    /// A new buffer that holds these whole words.
+    pub fn new_buffer_with(&mut self, bytes: &[u8]) -> Result<Buffer, Fault> {
+        let buffer = self.context().storage(bytes.len())?;
+        self.upload(&buffer, 0, bytes)?;
+        Ok(buffer)
     }
 
     /// Copies rows to `target`, from the byte `offset` on.
@@ -124,15 +142,17 @@ impl Stream {
         Ok(())
     }
 
-    /// A new buffer with a copy of `source`.
-    pub fn duplicate(&mut self, source: &Span) -> Result<Buffer, Fault> {
-        let copy = self.context().storage(source.bytes.len())?;
-        self.flush()?;
+    /// Copies `source` to `target`, from the byte `offset` on.
+    pub fn copy(&mut self, source: &Span, target: &Buffer, offset: usize) -> Result<(), Fault> {
+        // Copies that follow one another share a submission.
+        if !self.batch.is_empty() {
+            self.flush()?;
+        }
         let start = source.bytes.start as u64;
         let len = source.bytes.len() as u64;
         let encoder = self.submitter.encoder();
-        encoder.copy_buffer_to_buffer(&source.buffer, start, &copy, 0, len);
-        Ok(copy)
+        encoder.copy_buffer_to_buffer(&source.buffer, start, target, offset as u64, len);
+        Ok(())
     }
 
     /// Fills `out` with the bytes of `source`, which has as many.
@@ -157,10 +177,25 @@ impl Stream {
     /// Waits for all work so far, and checks by the dispatch counter that every dispatch ran. It
     /// fetches the small `spans` in the same round trip.
     pub fn check_and_fetch(&mut self, spans: &[Span]) -> Result<Counted, Fault> {
-        self.flush()?;
+        let fetch = self.start_fetching(spans)?;
+        self.finish_fetching(fetch)
+    }
+
+    /// The first half of [`Stream::check_and_fetch`], which submits all and need not wait. Once it
+    /// has returned, other streams may overwrite the spans. This one must take no further work
+    /// before [`Stream::finish_fetching`].
+    pub fn start_fetching(&mut self, spans: &[Span]) -> Result<Fetch, Fault> {
+        if !self.batch.is_empty() {
+            self.flush()?;
+        }
         let mut wanted = vec![Span::new(&self.batch.counters, 0, COUNTER_BYTES)];
         wanted.extend_from_slice(spans);
-        let mut counters = self.staging.gather(&mut self.submitter, &wanted)?;
+        self.staging.start_fetching(&mut self.submitter, &wanted)
+    }
+
+    /// The second half of [`Stream::check_and_fetch`].
+    pub fn finish_fetching(&mut self, fetch: Fetch) -> Result<Counted, Fault> {
+        let mut counters = self.staging.finish_fetching(self.context(), fetch)?;
         let words = counters.split_off(COUNTER_BYTES / size_of::<u32>());
 
         let ran = counters[0];
@@ -168,8 +203,9 @@ impl Stream {
         if ran != recorded {
             return Err(Fault::Wrong(format!("{ran} of {recorded} dispatches ran")));
         }
+        let blocks_before = std::mem::replace(&mut self.jpeg_blocks, counters[1]);
         Ok(Counted {
-            jpeg_blocks: counters[1],
+            jpeg_blocks: self.jpeg_blocks.wrapping_sub(blocks_before),
             words,
         })
     }

@@ -84,7 +84,14 @@ struct Arrival {
     len: usize,
 }
 
-/// The staging buffers of one stream.
+/// Some words that are on their way from the GPU.
+pub(crate) struct Fetch {
+    /// Those that have come already, if there were too many for one staging buffer.
+    words: Vec<u32>,
+    rest: Arrival,
+}
+
+/// The staging buffers of one stream, each of which is made when it is first needed.
 pub(super) struct Staging {
     /// The size of each.
     buffer_bytes: usize,
@@ -96,31 +103,50 @@ pub(super) struct Staging {
 }
 
 impl Staging {
-    pub fn new(
-        context: &Context,
-        buffer_bytes: usize,
-        copying: Copying,
-        timings: Option<Timings>,
-    ) -> Result<Self, Fault> {
-        let buffer_bytes = buffer_bytes.next_multiple_of(wgpu::MAP_ALIGNMENT as usize);
-        let mut uploads = VecDeque::new();
-        for _ in 0..UPLOAD_BUFFERS {
-            let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
-            let buffer = context.buffer(buffer_bytes, usage)?;
-            uploads.push_back(Mapping::request(buffer, MapMode::Write, None));
-        }
-        let mut downloads = Vec::new();
-        for _ in 0..DOWNLOAD_BUFFERS {
-            let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
-            downloads.push(context.buffer(buffer_bytes, usage)?);
-        }
-        Ok(Self {
-            buffer_bytes,
-            uploads,
-            downloads,
+    pub fn new(buffer_bytes: usize, copying: Copying, timings: Option<Timings>) -> Self {
+        Self {
+            buffer_bytes: buffer_bytes.next_multiple_of(wgpu::MAP_ALIGNMENT as usize),
+            uploads: VecDeque::new(),
+            downloads: Vec::new(),
             copying,
             timings,
-        })
+        }
+    }
+
+    /// Makes all the buffers now, so that no later call can run out of memory.
+    pub fn allocate(&mut self, context: &Context) -> Result<(), Fault> {
+        while self.uploads.len() < UPLOAD_BUFFERS {
+            self.uploads.push_back(self.new_upload_buffer(context)?);
+        }
+        self.download_buffer(context, DOWNLOAD_BUFFERS - 1)?;
+        Ok(())
+    }
+
+    fn new_upload_buffer(&self, context: &Context) -> Result<Mapping, Fault> {
+        let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
+        let buffer = context.buffer(self.buffer_bytes, usage)?;
+        Ok(Mapping::request(buffer, MapMode::Write, None))
+    }
+
+    /// The upload buffer whose turn it is. It must be put at the back of the ring after its use.
+    fn next_upload_buffer(&mut self, context: &Context) -> Result<Mapping, Fault> {
+        if self.uploads.len() == UPLOAD_BUFFERS
+            && let Some(oldest) = self.uploads.pop_front()
+        {
+            return Ok(oldest);
+        }
+        self.new_upload_buffer(context)
+    }
+
+    /// The download buffer that takes the piece with this number.
+    fn download_buffer(&mut self, context: &Context, piece: usize) -> Result<Buffer, Fault> {
+        let turn = piece % DOWNLOAD_BUFFERS;
+        while self.downloads.len() <= turn {
+            let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
+            self.downloads
+                .push(context.buffer(self.buffer_bytes, usage)?);
+        }
+        Ok(self.downloads[turn].clone())
     }
 
     /// Copies `rows` to `target`, from the byte `offset` on.
@@ -133,9 +159,7 @@ impl Staging {
     ) -> Result<(), Fault> {
         for start in (0..rows.bytes()).step_by(self.buffer_bytes) {
             let len = self.buffer_bytes.min(rows.bytes() - start);
-            let Some(mapping) = self.uploads.pop_front() else {
-                return Err(Fault::Lost("earlier uploads failed".into()));
-            };
+            let mapping = self.next_upload_buffer(&submitter.context)?;
             let buffer = self.timed("upload: waiting", || mapping.wait(&submitter.context))?;
             self.timed("upload", || self.fill(&buffer, rows, start..start + len))?;
             buffer.unmap();
@@ -166,7 +190,8 @@ impl Staging {
         }
         let mut arrivals = VecDeque::new();
         let starts = source.bytes.clone().step_by(piece_bytes);
-        for (start, buffer) in starts.zip(self.downloads.iter().cycle()) {
+        for (piece, start) in starts.enumerate() {
+            let buffer = &self.download_buffer(&submitter.context, piece)?;
             // The oldest piece is in the buffer whose turn has come again.
             if arrivals.len() == DOWNLOAD_BUFFERS
                 && let Some(oldest) = arrivals.pop_front()
@@ -206,16 +231,24 @@ impl Staging {
         })
     }
 
-    /// The words of some small spans, one after another. As many as fit in a staging buffer share
-    /// one round trip to the GPU.
-    pub fn gather(&mut self, submitter: &mut Submitter, spans: &[Span]) -> Result<Vec<u32>, Fault> {
-        let total: usize = spans.iter().map(|span| span.bytes.len()).sum();
-        let buffer = &self.downloads[0];
+    /// Asks for the words of some small spans, one after another. As many as fit in a staging
+    /// buffer share one round trip to the GPU, and this does not wait for the last of those.
+    pub fn start_fetching(
+        &mut self,
+        submitter: &mut Submitter,
+        spans: &[Span],
+    ) -> Result<Fetch, Fault> {
+        let buffer = &self.download_buffer(&submitter.context, 0)?;
         let mut words = Vec::new();
         let mut filled = 0;
         for span in spans {
             let mut from = span.bytes.start;
             while from < span.bytes.end {
+                if filled == self.buffer_bytes {
+                    let rest = send_for(submitter, buffer, filled)?;
+                    words = self.finish_fetching(&submitter.context, Fetch { words, rest })?;
+                    filled = 0;
+                }
                 let len = (span.bytes.end - from).min(self.buffer_bytes - filled);
                 submitter.encoder().copy_buffer_to_buffer(
                     &span.buffer,
@@ -226,16 +259,17 @@ impl Staging {
                 );
                 from += len;
                 filled += len;
-
-                let is_last = size_of_val(&words[..]) + filled == total;
-                if filled == self.buffer_bytes || is_last {
-                    let arrival = send_for(submitter, buffer, filled)?;
-                    let append = |bytes: &[u8]| words.extend(bytemuck::cast_slice::<_, u32>(bytes));
-                    self.receive(&submitter.context, arrival, append)?;
-                    filled = 0;
-                }
             }
         }
+        let rest = send_for(submitter, buffer, filled)?;
+        Ok(Fetch { words, rest })
+    }
+
+    /// Waits for the words that were asked for.
+    pub fn finish_fetching(&self, context: &Context, fetch: Fetch) -> Result<Vec<u32>, Fault> {
+        let Fetch { mut words, rest } = fetch;
+        let append = |bytes: &[u8]| words.extend(bytemuck::cast_slice::<_, u32>(bytes));
+        self.receive(context, rest, append)?;
         Ok(words)
     }
 

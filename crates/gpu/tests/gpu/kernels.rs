@@ -44,6 +44,7 @@ macro_rules! agreement {
 agreement! {
     convert: 8e-6,
     demosaic: 4e-5,
+    jpeg_thumbnail: 8e-6,
     warp: 1e-4,
     quantise: 5e-7,
     add: 0.0,
@@ -52,6 +53,9 @@ agreement! {
     down: 4e-6,
     up: 4e-6,
     contrast: 8e-6,
+    dilate: 0.0,
+    block_sums: 0.0,
+    formula: 5e-6,
     blend: 6e-5,
     range: 0.0,
     clamp: 0.0,
@@ -60,8 +64,13 @@ agreement! {
     convolve: 8e-6,
     pack: 0.0,
     unpack: 0.0,
+    collect: 0.0,
+    sum: 0.0,
+    peaks: 2e-6,
+    light: 8e-6,
     patch_sums: 5e-5,
     patch_sums_subgroup: 5e-5,
+    copy_runs: 0.0,
     jpeg: 0.0,
 }
 

@@ -2,16 +2,18 @@
 //!
 //! A smaller budget first means fewer frames in flight. If that is not enough, the canvas is cut
 //! into horizontal *bands*, and the frames are read again for each. Neither changes the picture. A
-//! GPU plans its own memory, by cutting a band into tiles.
+//! GPU plans its own memory, by cutting a band into tiles. If it decodes the frames itself, it may
+//! ask for more bands.
 
 use std::sync::Arc;
 
-use florastack_core::{Device, MergeRequest, PlacedFrame, Pose, Rect, Size};
+use florastack_core::{Device, FrameFormat, MergeRequest, PlacedFrame, Pose, Rect, Size};
 use florastack_cpu::Cpu;
 use florastack_stack::{MOST_SAMPLED_FRAMES, Pass};
 
 use super::samples::thumbnail_size;
 use crate::error::Error;
+use crate::pipeline::reading::residency::Residency;
 use crate::pipeline::setup::Setup;
 use crate::runtime::attempt::{Attempt, Processor};
 use crate::runtime::ordered::Pace;
@@ -55,6 +57,8 @@ const MOST_BANDS: usize = 12;
 #[derive(Clone, Copy)]
 pub(crate) struct MemoryPlan {
     canvas: Size,
+    /// [`Setup::gpu_format`].
+    gpu_format: Option<FrameFormat>,
     /// The bytes of one frame in flight.
     frame_bytes: usize,
     /// The bytes of the result, and of the analysis between the passes.
@@ -126,6 +130,7 @@ impl MemoryPlan {
         let study_bytes = STUDY_BYTES_PER_THUMBNAIL_PIXEL * thumbnail_pixels;
         Self {
             canvas,
+            gpu_format: setup.gpu_format,
             frame_bytes: setup.frame_bytes + BYTES_PER_THUMBNAIL_PIXEL * thumbnail_pixels,
             result_bytes: setup.picture_bytes() + sampled_bytes + depth_bytes,
             decoding_bytes: setup.decoding_bytes,
@@ -154,7 +159,15 @@ impl MemoryPlan {
     /// How many threads read frames, and how far ahead of the merge.
     pub fn pace(&self, attempt: &Attempt) -> Pace {
         let threads = rayon::current_num_threads();
-        let mut pace = if attempt.expects_gpu() {
+        let mut pace = if let Some(residency) = Residency::find(attempt, self.gpu_format) {
+            // The workers mostly wait for the GPU, so there may be more of them than cores.
+            let ahead = residency.frames - 1;
+            let has_own_threads = attempt.resources.has_own_threads();
+            Pace {
+                workers: if has_own_threads { threads } else { ahead },
+                ahead,
+            }
+        } else if attempt.expects_gpu() {
             let ready = match attempt.budget.stated_vram {
                 Some(_) => READY_FOR_LIMITED_GPU,
                 None => READY_FOR_GPU,
@@ -195,6 +208,11 @@ impl MemoryPlan {
         let area = request.window;
         let other_bytes = self.bytes_beside_merge(attempt, processor);
         let mut rows = area.height();
+        if let Some(gpu) = &processor.gpu
+            && request.example.is_resident()
+        {
+            rows = rows.div_ceil(gpu.best_band_count(request));
+        }
         loop {
             let bands: Vec<Rect> = area.tiles(Size::new(area.width(), rows)).collect();
             // The middle band needs most, since it has a border on both sides.

@@ -16,13 +16,16 @@ use super::samples::{Samples, sample, thumbnail_size};
 use super::single_frame::blank_picture;
 use crate::monitor::Stage;
 use crate::pipeline::aligning::geometry::{Geometry, UsedFrame};
-use crate::pipeline::reading::frame::Pixels;
+use crate::pipeline::reading::frame::DevicePixels;
 use crate::pipeline::reading::loader::{FrameLoader, Keep};
 use crate::pipeline::setup::{Canvas, Setup};
 use crate::runtime::attempt::Attempt;
 use crate::runtime::critical_path;
 use crate::runtime::failure::Failure;
-use crate::runtime::ordered::in_order;
+use crate::runtime::ordered::{in_order, side_by_side};
+
+/// On a GPU, the study of layers takes up to about this many bytes for each pixel of a thumbnail.
+const STUDY_BYTES_ON_GPU: usize = 1400;
 
 /// Which merged picture of a stack is wanted. It says nothing about which part of that picture.
 #[derive(Clone)]
@@ -238,21 +241,22 @@ impl<'a> Renderer<'a> {
         let mut running = RunningPass::new(pass.clone(), area, self.canvas, self.plan);
         let mut done = 0;
         let load = |&frame: &UsedFrame<'a>| (frame, self.load(frame));
-        let merge = |(frame, pixels): (UsedFrame, Result<Pixels, Failure>)| -> Result<(), Failure> {
-            running.add(attempt, frame, pixels?)?;
-            done += 1;
-            Ok(attempt
-                .monitor
-                .tell(Stage::Refining, done, self.used.len())?)
-        };
+        let merge =
+            |(frame, pixels): (UsedFrame, Result<DevicePixels, Failure>)| -> Result<(), Failure> {
+                running.add(attempt, frame, pixels?)?;
+                done += 1;
+                Ok(attempt
+                    .monitor
+                    .tell(Stage::Refining, done, self.used.len())?)
+            };
         in_order(&self.used, self.plan.pace(attempt), load, merge)?;
         Ok(running)
     }
 
-    fn load(&self, frame: UsedFrame) -> Result<Pixels, Failure> {
+    fn load(&self, frame: UsedFrame) -> Result<DevicePixels, Failure> {
         let PlacedFrames { loader, setup, .. } = self.stack;
         let reduction = self.spec.reduction;
-        loader.load_again(self.attempt, setup, frame.index, reduction, self.keep)
+        loader.load_for_merging(self.attempt, setup, frame.index, reduction, self.keep)
     }
 
     /// Reads the frames that the method wants samples of, which may be none.
@@ -267,10 +271,10 @@ impl<'a> Renderer<'a> {
             loader.starts_a_step(frame.index) && samples.wants(frame.placement.slot.focus_step)
         });
 
-        let analysis = self.attempt.analysis();
         let factor = Thumbnail::factor_for(self.canvas.size);
         let read = |frame: UsedFrame<'a>| -> Result<_, Failure> {
-            let pixels = self.load(frame)?.on_host();
+            let pixels = self.load(frame)?.handle();
+            let analysis = self.attempt.analysis();
             let thumbnail = analysis
                 .analyser
                 .thumbnail(&pixels, &self.canvas.tone, factor)?;
@@ -283,7 +287,6 @@ impl<'a> Renderer<'a> {
     }
 
     fn study_samples(&self, samples: Samples) -> Result<Findings, Fault> {
-        let device = &self.attempt.analysis().device;
         // Repeats are never sampled, and the samples lack nothing without them.
         let is_no_repeat = |frame: &&UsedFrame| self.stack.loader.starts_a_step(frame.index);
         let evidence = SampleEvidence {
@@ -293,7 +296,11 @@ impl<'a> Renderer<'a> {
             factor: Thumbnail::factor_for(self.canvas.size),
             spare_bytes: self.plan.spare_between_passes(self.attempt),
         };
-        let study = || self.stacker.study_samples(device, evidence);
+        let study = || {
+            let bytes = STUDY_BYTES_ON_GPU * evidence.thumbnail_size.area();
+            let device = self.attempt.device_for_study(bytes);
+            self.stacker.study_samples(&device, evidence)
+        };
         self.attempt.timings.time("layers", study)
     }
 
@@ -327,19 +334,4 @@ struct FirstPassOutcome {
     /// The depth accumulator of the whole canvas, if the pass has one.
     depth: Option<Planes>,
     on_gpu: bool,
-}
-
-/// Runs `here` on this thread while `beside` runs on another.
-fn side_by_side<Here, Beside: Send>(
-    here: impl FnOnce() -> Here,
-    beside: impl FnOnce() -> Beside + Send,
-) -> (Here, Beside) {
-    std::thread::scope(|scope| {
-        let thread = scope.spawn(beside);
-        let from_here = here();
-        match thread.join() {
-            Ok(from_beside) => (from_here, from_beside),
-            Err(panic) => std::panic::resume_unwind(panic),
-        }
-    })
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use florastack_core::{Fault, Merge, MergeRequest, PlacedFrame, Rect, Sink};
 use florastack_stack::Pass;
 
-use super::audit::Audit;
+use super::audit::{Audit, Fetcher};
 use super::memory_plan::MemoryPlan;
 use crate::pipeline::aligning::geometry::UsedFrame;
-use crate::pipeline::reading::frame::Pixels;
+use crate::pipeline::reading::frame::DevicePixels;
 use crate::pipeline::setup::Canvas;
 use crate::runtime::attempt::{Attempt, Processor};
 use crate::runtime::failure::Failure;
@@ -71,25 +71,26 @@ impl RunningPass {
         &mut self,
         attempt: &Attempt,
         frame: UsedFrame,
-        pixels: Pixels,
+        pixels: DevicePixels,
     ) -> Result<(), Failure> {
-        let mut placed = frame.placement.place(pixels.on_host(), self.canvas);
+        let mut placed = frame.placement.place(pixels.handle(), self.canvas);
         let started = match self.started.take() {
             Some(started) => started,
             None => {
-                let start = || self.start(attempt, &placed);
+                let start = || self.start(attempt, &placed, &pixels);
                 attempt.timings.time("allocate", start)?
             }
         };
         let started = self.started.insert(started);
 
+        // After this, only the merge and the audit hold the frame, and so decide when it is freed.
         if let Some(audit) = &mut started.audit {
             let for_the_audit = placed.clone();
             attempt.timings.time("audit", || audit.add(for_the_audit))?;
-            placed.frame = Some(pixels.for_gpu());
+            drop(pixels);
+        } else {
+            placed.frame = Some(pixels.into_host(attempt)?.on_host());
         }
-        // From here on only the merge and the audit hold the frame, and so decide when it is freed.
-        drop(pixels);
         started.waiting.push(placed);
         if started.waiting.len() >= started.merge.batch() {
             started.merge_waiting(attempt)?;
@@ -97,7 +98,13 @@ impl RunningPass {
         Ok(())
     }
 
-    fn start(&self, attempt: &Attempt, example: &PlacedFrame) -> Result<Started, Failure> {
+    /// Starts the merge for frames like `example`, which has these `pixels`.
+    fn start(
+        &self,
+        attempt: &Attempt,
+        example: &PlacedFrame,
+        pixels: &DevicePixels,
+    ) -> Result<Started, Failure> {
         let processor = attempt.processor();
         match self.start_on(attempt, &processor, example) {
             // A further pass has maps that must be on a GPU whole. If there is no room for those,
@@ -105,7 +112,11 @@ impl RunningPass {
             Err(Failure::Fault(Fault::DoesNotFit(_)))
                 if processor.is_gpu && !self.pass.inputs.is_empty() =>
             {
-                self.start_on(attempt, &Processor::cpu(), example)
+                let on_host = PlacedFrame {
+                    frame: Some(pixels.clone().into_host(attempt)?.on_host()),
+                    ..example.clone()
+                };
+                self.start_on(attempt, &Processor::cpu(), &on_host)
             }
             outcome => outcome,
         }
@@ -138,7 +149,11 @@ impl RunningPass {
         attempt.count_pass();
         let mut audit = None;
         if processor.is_gpu {
-            audit = Some(Audit::begin(&self.pass, &request)?);
+            let fetcher = Fetcher {
+                gpu: processor.gpu.clone(),
+                pool: attempt.resources.pool.clone(),
+            };
+            audit = Some(Audit::begin(&self.pass, &request, fetcher)?);
         }
         Ok(Started {
             merge,

@@ -13,7 +13,7 @@ use super::white_level::white_level;
 use crate::error::ErrorKind;
 use crate::monitor::Stage;
 use crate::options::Options;
-use crate::pipeline::reading::frame::{DecodedFrame, Pixels};
+use crate::pipeline::reading::frame::{DecodedFrame, DevicePixels, Pixels};
 use crate::pipeline::reading::loader::FrameLoader;
 use crate::runtime::attempt::Attempt;
 use crate::runtime::failure::Failure;
@@ -33,6 +33,8 @@ pub(super) struct FrameStats {
     pub metadata: Metadata,
     /// The frame's format as it was decoded.
     pub stored: FrameFormat,
+    /// Whether its file is a JPEG of the kind that a GPU can decode.
+    pub is_plain_jpeg: bool,
     /// The factor by which it was made smaller for a preview, or else 1.
     pub reduction: usize,
     /// Its size after that.
@@ -133,7 +135,10 @@ impl Prober<'_> {
     fn measure(&self, index: usize, white: Option<f32>) -> Result<FrameStats, Failure> {
         let attempt = self.attempt;
         let developing = Developing::Own(self.options.white_balance);
-        let DecodedFrame { pixels, metadata } = self.loader.decode(attempt, index, developing)?;
+        let decoded = self.loader.decode(attempt, index, developing)?;
+        let is_plain_jpeg = decoded.is_plain_jpeg;
+        let metadata = decoded.metadata;
+        let pixels = decoded.pixels.into_host(attempt)?;
         let stored = pixels.frame().format();
         let mut reduction = 1;
         if self.options.preview {
@@ -165,14 +170,18 @@ impl Prober<'_> {
 
         let is_as_decoded = reduction == 1 && !stored.layout.has_alpha();
         if is_as_decoded {
-            let metadata = metadata.clone();
-            let decoded = DecodedFrame { pixels, metadata };
+            let decoded = DecodedFrame {
+                pixels: DevicePixels::Host(pixels),
+                is_plain_jpeg,
+                metadata: metadata.clone(),
+            };
             self.loader.keep_probed(attempt, index, decoded);
         }
         Ok(FrameStats {
             index,
             metadata,
             stored,
+            is_plain_jpeg,
             reduction,
             size,
             tone,

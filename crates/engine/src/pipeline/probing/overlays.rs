@@ -49,7 +49,7 @@ fn read_again(prober: &Prober, stats: &FrameStats) -> Result<Pixels, Failure> {
     } = prober;
     let developing = Developing::Own(options.white_balance);
     let decoded = loader.decode(attempt, stats.index, developing)?;
-    let pixels = decoded.pixels.clone();
+    let pixels = decoded.pixels.clone().into_host(attempt)?;
     loader.keep_probed(attempt, stats.index, decoded);
     loader.filled_and_reduced(attempt, stats.index, pixels, stats.reduction)
 }

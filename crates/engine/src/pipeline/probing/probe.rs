@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use florastack_align::Pyramid;
 use florastack_align::dust::{DustProbe, Overlays};
-use florastack_core::SampleType;
 use florastack_core::graph::Encoding;
+use florastack_core::{FrameFormat, SampleType};
 use florastack_io::WhiteBalance;
 use florastack_stack::{NoiseProbe, Subject, measure_noise};
 
@@ -20,6 +20,7 @@ use crate::error::Error;
 use crate::notice::Notice;
 use crate::options::Options;
 use crate::pipeline::reading::loader::FrameLoader;
+use crate::pipeline::reading::residency::is_worth_a_gpu;
 use crate::pipeline::setup::Setup;
 use crate::runtime::attempt::Attempt;
 use crate::runtime::failure::Failure;
@@ -127,6 +128,7 @@ pub(crate) fn probe(
         pyramid: Pyramid::clone(&reference.pyramid).coarsest(),
         stored_sample: reference.stored.layout.sample(),
         stored_size: reference.stored.size,
+        gpu_format: gpu_format(reference),
         frame_bytes: reference.stored.bytes(),
         decoding_bytes: loader
             .source(reference.index)
@@ -150,6 +152,13 @@ pub(crate) fn probe(
         crop,
         notices,
     })
+}
+
+/// See [`Setup::gpu_format`]. The frames of a preview are reduced on the host.
+fn gpu_format(reference: &FrameStats) -> Option<FrameFormat> {
+    let can_stay =
+        reference.is_plain_jpeg && reference.reduction == 1 && is_worth_a_gpu(reference.size);
+    can_stay.then_some(reference.stored)
 }
 
 /// The notice for a white balance that is not the one that the options ask for.

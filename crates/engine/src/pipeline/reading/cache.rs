@@ -48,10 +48,7 @@ impl FrameCache {
 
     /// Keeps a frame, and lets go of others until all together take at most `capacity` bytes.
     pub fn insert(&self, key: CacheKey, pixels: Pixels, capacity: usize, eviction: Eviction) {
-        let new = Entry {
-            key,
-            pixels: pixels.without_resident_copy(),
-        };
+        let new = Entry { key, pixels };
         let Some(room_for_others) = capacity.checked_sub(new.bytes()) else {
             return;
         };

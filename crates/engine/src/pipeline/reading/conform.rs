@@ -6,7 +6,7 @@ use std::fmt;
 use florastack_align::{Thumbnail, likeness};
 use florastack_core::{Fault, Frame, Orientation, Size, Transfer, Transform};
 
-use super::frame::{DecodedFrame, LoadedFrame, Pixels};
+use super::frame::{DecodedFrame, DevicePixels, LoadedFrame, Pixels};
 use crate::error::{Error, ErrorKind};
 use crate::notice::{NamedFrame, Notice};
 use crate::pipeline::setup::Setup;
@@ -42,7 +42,7 @@ impl Comparison<'_> {
         };
         self.turn_if_needed(&mut loaded, decoded.metadata.exif.orientation())?;
 
-        let size = loaded.pixels.frame().size;
+        let size = loaded.pixels.format().size;
         let wanted = self.setup.stored_size;
         if size != wanted {
             let mismatch = self.mismatch(format_args!("{size} pixels"), wanted);
@@ -56,11 +56,11 @@ impl Comparison<'_> {
     }
 
     fn check_kind(&self, decoded: &DecodedFrame) -> Result<(), Error> {
-        let frame = decoded.pixels.frame();
+        let format = decoded.pixels.format();
         let own = Kind {
             is_raw: decoded.metadata.development.is_some(),
-            colours: frame.layout.colours(),
-            transfer: frame.transfer,
+            colours: format.layout.colours(),
+            transfer: format.transfer,
         };
         let wanted = Kind {
             is_raw: self.setup.metadata.development.is_some(),
@@ -84,17 +84,18 @@ impl Comparison<'_> {
             return Ok(());
         }
         let to_canvas = self.setup.orientation().inverse();
-        let stored_size = loaded.pixels.frame().size;
+        let stored_size = loaded.pixels.format().size;
         let upright_size = own.size(stored_size);
         if !are_nearly_equal(to_canvas.size(upright_size), self.setup.stored_size) {
             return Ok(());
         }
 
-        let upright = own.apply(loaded.pixels.frame().to_image());
-        let turned = loaded.pixels.derived(Frame::from(to_canvas.apply(upright)));
+        let as_stored = loaded.pixels.clone().into_host(self.attempt)?;
+        let upright = own.apply(as_stored.frame().to_image());
+        let turned = as_stored.derived(Frame::from(to_canvas.apply(upright)));
         let fits_as_it_is = are_nearly_equal(stored_size, self.setup.stored_size);
-        if !fits_as_it_is || self.likeness(&turned)? > self.likeness(&loaded.pixels)? {
-            loaded.pixels = turned;
+        if !fits_as_it_is || self.likeness(&turned)? > self.likeness(&as_stored)? {
+            loaded.pixels = DevicePixels::Host(turned);
             let stored_to_upright = own.transform(stored_size);
             loaded.stored_to_frame = stored_to_upright.then(to_canvas.transform(upright_size));
         }

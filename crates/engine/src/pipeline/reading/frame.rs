@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use florastack_align::dust::{Blemish, HealError};
-use florastack_core::{DeviceFrame, Frame, Transform};
+use florastack_core::{Device, DeviceFrame, Fault, Frame, FrameFormat, Rect, Transform};
+use florastack_gpu::Gpu;
 use florastack_io::Metadata;
 
 use crate::error::ErrorKind;
@@ -12,14 +13,11 @@ use crate::runtime::attempt::Attempt;
 use crate::runtime::failure::Failure;
 use crate::source::frame_ref::FrameRef;
 
-/// A frame's samples. The host always has them, and a GPU that decoded them may have them too.
+/// A frame's samples in the host's memory.
 #[derive(Clone)]
 pub(crate) struct Pixels {
     host: Arc<Frame>,
-    /// The same samples on the GPU, which spares sending them up for the merge. Whatever changes
-    /// the host's samples lets go of these.
-    resident: Option<DeviceFrame>,
-    /// Whether the samples stem from a GPU's decoding, and so are only as sound as that GPU.
+    /// Whether the samples stem from a GPU's work, and so are only as sound as that GPU.
     stem_from_gpu: bool,
 }
 
@@ -27,15 +25,13 @@ impl Pixels {
     pub fn decoded_by_cpu(frame: Frame) -> Self {
         Self {
             host: Arc::new(frame),
-            resident: None,
             stem_from_gpu: false,
         }
     }
 
-    pub fn decoded_by_gpu(resident: DeviceFrame, host: Arc<Frame>) -> Self {
+    fn made_by_gpu(host: Arc<Frame>) -> Self {
         Self {
             host,
-            resident: Some(resident),
             stem_from_gpu: true,
         }
     }
@@ -53,24 +49,10 @@ impl Pixels {
         DeviceFrame::Host(Arc::clone(&self.host))
     }
 
-    /// The samples where the GPU finds them soonest.
-    pub fn for_gpu(&self) -> DeviceFrame {
-        self.resident.clone().unwrap_or_else(|| self.on_host())
-    }
-
-    /// The same samples, holding none of the GPU's memory.
-    pub fn without_resident_copy(self) -> Self {
-        Self {
-            resident: None,
-            ..self
-        }
-    }
-
     /// Other samples that the host has made from these.
     pub fn derived(&self, frame: Frame) -> Self {
         Self {
             host: Arc::new(frame),
-            resident: None,
             stem_from_gpu: self.stem_from_gpu,
         }
     }
@@ -99,7 +81,6 @@ impl Pixels {
         match analyser.heal(&mut frame, blemishes, &attempt.resources.pool) {
             Ok(()) => Ok(Self {
                 host: Arc::new(frame),
-                resident: None,
                 stem_from_gpu: self.stem_from_gpu,
             }),
             Err(HealError::Memory(cause)) => {
@@ -110,15 +91,91 @@ impl Pixels {
     }
 }
 
+/// A frame's samples on the device that decoded them.
+#[derive(Clone)]
+pub(crate) enum DevicePixels {
+    Host(Pixels),
+    Resident { gpu: Gpu, frame: DeviceFrame },
+}
+
+impl DevicePixels {
+    pub fn format(&self) -> FrameFormat {
+        self.handle().format()
+    }
+
+    /// Whether the samples stem from a GPU's work.
+    pub fn stem_from_gpu(&self) -> bool {
+        match self {
+            Self::Host(pixels) => pixels.stem_from_gpu,
+            Self::Resident { .. } => true,
+        }
+    }
+
+    /// The samples where they are.
+    pub fn handle(&self) -> DeviceFrame {
+        match self {
+            Self::Host(pixels) => pixels.on_host(),
+            Self::Resident { frame, .. } => frame.clone(),
+        }
+    }
+
+    /// The samples on the host, to which they are copied if they are on a GPU.
+    pub fn into_host(self, attempt: &Attempt) -> Result<Pixels, Fault> {
+        match self {
+            Self::Host(pixels) => Ok(pixels),
+            Self::Resident { gpu, frame } => {
+                let copy = gpu.download_frame(&frame, &attempt.resources.pool)?;
+                Ok(Pixels::made_by_gpu(copy))
+            }
+        }
+    }
+
+    /// Samples on the host that have been made from these.
+    pub fn derived(&self, frame: Frame) -> Pixels {
+        match self {
+            Self::Host(pixels) => pixels.derived(frame),
+            Self::Resident { .. } => Pixels::made_by_gpu(Arc::new(frame)),
+        }
+    }
+
+    /// As [`Pixels::healed`]. Of a frame on a GPU, only the blemishes go to the host and back.
+    pub fn healed(
+        self,
+        blemishes: &[Blemish],
+        attempt: &Attempt,
+        source: &FrameRef,
+        index: usize,
+    ) -> Result<Self, Failure> {
+        if blemishes.is_empty() {
+            return Ok(self);
+        }
+        let heal = |pixels: Pixels| pixels.healed(blemishes, attempt, source, index);
+        match self {
+            Self::Host(pixels) => Ok(Self::Host(heal(pixels)?)),
+            Self::Resident { gpu, frame } => {
+                let parts: Vec<Rect> = blemishes.iter().map(Blemish::area).collect();
+                let pending = gpu.request_parts(&frame, &parts)?;
+                let excerpts = Arc::new(pending.wait(&attempt.resources.pool)?);
+                let healed = heal(Pixels::made_by_gpu(excerpts))?;
+                let frame = gpu.replace_parts(frame, &parts, healed.frame())?;
+                Ok(Self::Resident { gpu, frame })
+            }
+        }
+    }
+}
+
 /// A frame as its file holds it.
+#[derive(Clone)]
 pub(crate) struct DecodedFrame {
-    pub pixels: Pixels,
+    pub pixels: DevicePixels,
+    /// Whether the file is a JPEG of the kind that a GPU can decode.
+    pub is_plain_jpeg: bool,
     pub metadata: Metadata,
 }
 
 /// A frame that has been made like the reference frame, and is ready to be aligned or merged.
 pub(crate) struct LoadedFrame {
-    pub pixels: Pixels,
+    pub pixels: DevicePixels,
     /// The map from the pixels in its file to those of `pixels`.
     pub stored_to_frame: Transform,
     /// What was found amiss with it.

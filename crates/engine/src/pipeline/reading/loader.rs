@@ -1,19 +1,19 @@
 //! [`FrameLoader`]: reads the frames of one stack onto a device, and keeps some that it has read.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use florastack_align::dust::Blemish;
-use florastack_core::{Device, Transform};
-use florastack_gpu::Gpu;
-use florastack_io::{Decoded, Developing, Encoded, Entry, JpegScan, Reading};
+use florastack_core::Transform;
+use florastack_io::{Developing, Entry};
 
 use super::cache::{CacheKey, Eviction, FrameCache};
 use super::conform::Comparison;
-use super::frame::{DecodedFrame, LoadedFrame, Pixels};
+use super::decoder::{Decoder, Wanted};
+use super::frame::{DecodedFrame, DevicePixels, LoadedFrame, Pixels};
 use super::overviews::Overviews;
 use super::relighting::Relighting;
+use super::residency::Residency;
 use crate::notice::NamedFrame;
 use crate::pipeline::setup::Setup;
 use crate::runtime::attempt::Attempt;
@@ -21,13 +21,8 @@ use crate::runtime::failure::Failure;
 use crate::source::arrangement::{Arrangement, Slot};
 use crate::source::frame_ref::FrameRef;
 
-/// The CPU decodes a JPEG of fewer pixels than this sooner than a GPU could be asked.
-const FEWEST_PIXELS_FOR_GPU: usize = 2 << 20;
-/// The GPU's decoders have staging buffers that are outside the memory plan, so they are used only
-/// with a budget of at least this many bytes.
-const LEAST_BUDGET_FOR_GPU: usize = 2 << 30;
-/// A probed frame is kept if it takes at most this part of the budget. At most eight are probed.
-const PROBED_FRAME_PARTS: usize = 64;
+/// What decoding is called among the timings.
+const DECODING: &str = "read and decode";
 /// The frames that are kept between views take at most this part of the budget.
 const CACHE_PARTS: usize = 4;
 /// They also take at most this many bytes, so that memory does not grow with a long stack.
@@ -43,8 +38,7 @@ pub(crate) struct FrameLoader {
     relightings: BTreeMap<usize, Relighting>,
     /// Whether another program may still be writing the files.
     unsettled: bool,
-    /// Frames that were decoded for probing, until the first pass takes them.
-    probed: Mutex<HashMap<usize, DecodedFrame>>,
+    decoder: Decoder,
     cache: FrameCache,
     /// Small copies of the frames, which the first pass leaves here if it is asked to.
     pub overviews: Overviews,
@@ -74,7 +68,7 @@ impl FrameLoader {
             arrangement: None,
             relightings: BTreeMap::new(),
             unsettled: false,
-            probed: Mutex::default(),
+            decoder: Decoder::default(),
             cache: FrameCache::default(),
             overviews: Overviews::default(),
         }
@@ -94,6 +88,7 @@ impl FrameLoader {
         Self {
             frames: self.frames,
             arrangement: Some(arrangement),
+            decoder: self.decoder,
             ..Self::new(Vec::new())
         }
     }
@@ -202,16 +197,20 @@ impl FrameLoader {
             frame: self.named(index),
             reference: self.named(setup.reference),
         };
-        let development = setup.metadata.development.unwrap_or_default();
-        let decoded = self.decode(attempt, index, Developing::Shared(development))?;
-        let conformed = comparison.conform(decoded)?;
+        let conformed = comparison.conform(self.decode_for_stacking(attempt, setup, index)?)?;
 
         let reduction = setup.preview_reduction;
-        let pixels = self.filled_and_reduced(attempt, index, conformed.pixels, reduction)?;
+        let pixels = match conformed.pixels {
+            DevicePixels::Host(pixels) => {
+                DevicePixels::Host(self.filled_and_reduced(attempt, index, pixels, reduction)?)
+            }
+            // A frame stays on the GPU only if it has no alpha, and is not for a preview.
+            resident => resident,
+        };
         let pixels = pixels.healed(setup.overlays.blemishes(), attempt, source, position)?;
         let mut pixels = pixels.healed(&setup.blemishes, attempt, source, position)?;
         if let Some(relighting) = self.relightings.get(&index) {
-            pixels = relighting.apply(&pixels, setup)?;
+            pixels = DevicePixels::Host(relighting.apply(&pixels.into_host(attempt)?, setup)?);
         }
         let to_reduced = Transform::reduction(reduction);
         Ok(LoadedFrame {
@@ -221,7 +220,23 @@ impl FrameLoader {
         })
     }
 
-    /// The pixels of [`FrameLoader::load`], smaller by `reduction`, which is 1 or even. They come
+    /// As [`FrameLoader::load_again`], for a merge. The pixels stay on the GPU if they can.
+    pub fn load_for_merging(
+        &self,
+        attempt: &Attempt,
+        setup: &Setup,
+        index: usize,
+        reduction: usize,
+        keep: Keep,
+    ) -> Result<DevicePixels, Failure> {
+        if reduction == 1 && Residency::find(attempt, setup.gpu_format).is_some() {
+            return Ok(self.load(attempt, setup, index)?.pixels);
+        }
+        let pixels = self.load_again(attempt, setup, index, reduction, keep)?;
+        Ok(DevicePixels::Host(pixels))
+    }
+
+    /// The pixels of [`FrameLoader::load`] on the host, smaller by `reduction`, which is 1 or even. They come
     /// from the frame's overview or from the cache, if either has them.
     pub fn load_again(
         &self,
@@ -242,7 +257,10 @@ impl FrameLoader {
 
         let whole = match cached(1).filter(is_sound) {
             Some(pixels) => pixels,
-            None => self.load(attempt, setup, index)?.pixels,
+            None => self
+                .load(attempt, setup, index)?
+                .pixels
+                .into_host(attempt)?,
         };
         let budget = &attempt.budget;
         let capacity = (budget.bytes / CACHE_PARTS).min(MOST_CACHED_BYTES);
@@ -278,7 +296,7 @@ impl FrameLoader {
         Ok(filled.reduced(reduction))
     }
 
-    /// Decodes a frame, on the GPU where that helps. `developing` is for a RAW frame.
+    /// Decodes a frame into the host's memory. `developing` is for a RAW frame.
     pub fn decode(
         &self,
         attempt: &Attempt,
@@ -286,89 +304,47 @@ impl FrameLoader {
         developing: Developing,
     ) -> Result<DecodedFrame, Failure> {
         attempt.monitor.check()?;
-        if let Some(decoded) = self.probed().remove(&index) {
-            return Ok(decoded);
-        }
-        let reading = Reading {
-            pool: attempt.resources.pool.clone(),
-            developing,
-            helpers: attempt.resources.thread_count() - 1,
-        };
-        let decode = || self.decode_afresh(attempt, index, &reading);
-        attempt.timings.time("read and decode", decode)
+        let decode = || self.decoder.decode(attempt, self.wanted(index, developing));
+        attempt.timings.time(DECODING, decode)
     }
 
-    fn decode_afresh(
+    /// Decodes a frame where it will be measured and merged.
+    fn decode_for_stacking(
         &self,
         attempt: &Attempt,
+        setup: &Setup,
         index: usize,
-        reading: &Reading,
     ) -> Result<DecodedFrame, Failure> {
-        let source = self.source(index);
-        let position = self.slot(index).position;
-        let Decoded { frame, metadata } = if let FrameRef::File(entry) = source
-            && let Some(gpu) = decoding_gpu(attempt)
-        {
-            let naming_the_frame = |error| source.reading_error(position, error);
-            let encoded = florastack_io::open(entry, reading).map_err(naming_the_frame)?;
-            if let Some(decoded) = decode_on_gpu(&gpu, &encoded, reading)? {
-                return Ok(decoded);
-            }
-            encoded.decode(reading).map_err(naming_the_frame)?
-        } else {
-            source.read(position, reading)?
+        let developing = Developing::Shared(setup.metadata.development.unwrap_or_default());
+        let Some(mut residency) = Residency::find(attempt, setup.gpu_format) else {
+            return self.decode(attempt, index, developing);
         };
-        Ok(DecodedFrame {
-            pixels: Pixels::decoded_by_cpu(frame),
-            metadata,
-        })
+        attempt.monitor.check()?;
+        if self.unsettled {
+            residency.keeping_bytes = 0;
+        }
+        let wanted = self.wanted(index, developing);
+        // A stack that is still growing has no quarter yet.
+        let frame_count = if self.unsettled { 1 } else { self.frames.len() };
+        let decoder = &self.decoder;
+        let decode = || decoder.decode_to_stay(attempt, wanted, &residency, frame_count);
+        attempt.timings.time(DECODING, decode)
     }
 
-    /// Spares a probed frame its second decoding, if there is memory to spare. The frame must be as
-    /// [`FrameLoader::decode`] gave it.
-    pub fn keep_probed(&self, attempt: &Attempt, index: usize, decoded: DecodedFrame) {
-        let budget = &attempt.budget;
-        let is_small = decoded.pixels.frame().bytes.len() <= budget.bytes / PROBED_FRAME_PARTS;
-        // A RAW frame must be decoded again, with the development of the reference frame.
-        let is_raw = decoded.metadata.development.is_some();
-        if budget.has_spare_memory && is_small && !is_raw && !self.unsettled {
-            self.probed().insert(index, decoded);
+    fn wanted(&self, index: usize, developing: Developing) -> Wanted<'_> {
+        Wanted {
+            source: self.source(index),
+            position: self.slot(index).position,
+            developing,
         }
     }
 
-    fn probed(&self) -> MutexGuard<'_, HashMap<usize, DecodedFrame>> {
-        self.probed.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Spares a probed frame its second decoding, if there is memory to spare and its file will
+    /// not change. The frame must be as [`FrameLoader::decode`] gave it.
+    pub fn keep_probed(&self, attempt: &Attempt, index: usize, decoded: DecodedFrame) {
+        if !self.unsettled {
+            let position = self.slot(index).position;
+            self.decoder.keep_probed(attempt, position, decoded);
+        }
     }
-}
-
-/// The GPU that is to decode JPEGs, if there is one yet. An emulated GPU is slower than the CPU.
-fn decoding_gpu(attempt: &Attempt) -> Option<Gpu> {
-    let budget = &attempt.budget;
-    if budget.stated_memory.is_some() || budget.bytes < LEAST_BUDGET_FOR_GPU {
-        return None;
-    }
-    attempt.ready_gpu().filter(|gpu| !gpu.adapter().software)
-}
-
-/// Decodes a file if it is a large JPEG and the GPU is willing. The host gets a copy, which the
-/// alignment and the audit read.
-fn decode_on_gpu(
-    gpu: &Gpu,
-    encoded: &Encoded,
-    reading: &Reading,
-) -> Result<Option<DecodedFrame>, Failure> {
-    let Some(JpegScan { scan, metadata }) = encoded.jpeg_scan() else {
-        return Ok(None);
-    };
-    if scan.size.area() < FEWEST_PIXELS_FOR_GPU {
-        return Ok(None);
-    }
-    let Some(resident) = gpu.decode(&scan)? else {
-        return Ok(None);
-    };
-    let host = gpu.download_frame(&resident, &reading.pool)?;
-    Ok(Some(DecodedFrame {
-        pixels: Pixels::decoded_by_gpu(resident, host),
-        metadata,
-    }))
 }

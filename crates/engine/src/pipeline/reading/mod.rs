@@ -2,7 +2,9 @@
 
 mod cache;
 mod conform;
+mod decoder;
 pub(crate) mod frame;
 pub(crate) mod loader;
 pub(crate) mod overviews;
 pub(crate) mod relighting;
+pub(crate) mod residency;

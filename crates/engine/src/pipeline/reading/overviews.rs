@@ -10,7 +10,7 @@ use florastack_align::Thumbnail;
 use florastack_core::graph::Encoding;
 use florastack_core::{Fault, Image, SampleType};
 
-use super::frame::Pixels;
+use super::frame::{DevicePixels, Pixels};
 use crate::pipeline::setup::Setup;
 use crate::runtime::attempt::Attempt;
 use crate::runtime::budget::Budget;
@@ -68,7 +68,7 @@ fn sample_type(setup: &Setup) -> SampleType {
 pub(crate) fn overview(
     attempt: &Attempt,
     setup: &Setup,
-    pixels: &Pixels,
+    pixels: &DevicePixels,
     thumbnail: &Thumbnail,
     reduction: usize,
 ) -> Result<Pixels, Fault> {

@@ -5,7 +5,8 @@
 //! halves, which together cover every step of a pass:
 //!
 //! 1. The CPU takes every frame through the frame steps, for a small window of *each accumulator*,
-//!    and compares those windows with the GPU's (`replay.rs`).
+//!    and compares those windows with the GPU's (`replay.rs`). Of a frame that stays on the GPU, it
+//!    fetches only what those windows read (`fetcher.rs`).
 //! 2. The CPU runs the finishing steps on copies of the GPU's accumulators, for a small window of
 //!    *each result*, and compares those with what the GPU delivered (`excerpts.rs`).
 //!
@@ -14,6 +15,7 @@
 
 mod compare;
 mod excerpts;
+mod fetcher;
 mod replay;
 
 use std::sync::Arc;
@@ -25,6 +27,7 @@ use florastack_stack::Pass;
 
 use self::compare::Comparison;
 use self::excerpts::Excerpts;
+pub(super) use self::fetcher::Fetcher;
 use self::replay::{Replays, centre_window};
 
 /// The audit of one merge.
@@ -38,19 +41,18 @@ pub(super) struct Audit {
 }
 
 impl Audit {
-    /// Starts the audit of a merge of `pass` that was begun with `request`, whose example must be
-    /// a frame on the host.
-    pub fn begin(pass: &Pass, request: &MergeRequest) -> Result<Self, Fault> {
+    /// Starts the audit of a merge of `pass` that was begun with `request`.
+    pub fn begin(pass: &Pass, request: &MergeRequest, fetcher: Fetcher) -> Result<Self, Fault> {
         let inputs = pass.upload_inputs(&Cpu::new())?;
         Ok(Self {
             graph: Arc::clone(&pass.graph),
-            replays: Replays::begin(request, &inputs)?,
+            replays: Replays::begin(request, &inputs, fetcher)?,
             inputs,
             frame_count: 0,
         })
     }
 
-    /// Takes a frame that the GPU is given too. Its samples must be on the host.
+    /// Takes a frame that the GPU is given too.
     pub fn add(&mut self, frame: PlacedFrame) -> Result<(), Fault> {
         self.frame_count = self.frame_count.max(frame.index + 1);
         self.replays.add(frame)

@@ -4,8 +4,9 @@
 //! pyramid levels. A pixel of a coarse level depends on a large part of each frame, so the window
 //! that covers all levels lies in a corner, where three quarters of that part are beyond the edges.
 //!
-//! The replays run on threads of their own, one frame behind the GPU, so they delay it little.
+//! The replays run on threads of their own, a few frames behind the GPU, which so does not wait.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 
@@ -15,12 +16,16 @@ use florastack_cpu::Cpu;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::fetcher::{Fetched, Fetcher};
+
 /// A window reaches this many pixels of the canvas to each side of its middle.
 const WINDOW_RADIUS: i32 = 16;
 /// The centre window covers the accumulators up to this many levels above the finest one.
 const CENTRE_LEVELS: u32 = 1;
 /// The windows have too few tiles to keep more threads than this busy.
 const MOST_THREADS: usize = 4;
+/// The parts of this many frames may be on their way from the GPU before the oldest is waited for.
+const MOST_PENDING: usize = 3;
 
 /// The audited window in the middle of `area`.
 pub(super) fn centre_window(area: Rect) -> Rect {
@@ -44,6 +49,19 @@ struct Replay {
     regions: Vec<Region>,
 }
 
+/// The part of a graph that one replay runs, and where.
+struct Coverage {
+    graph: Arc<Graph>,
+    window: Rect,
+}
+
+impl Coverage {
+    /// The pixels that it reads of a frame.
+    fn part_of(&self, frame: &PlacedFrame) -> Rect {
+        Plan::for_window(&self.graph, self.window, frame.mesh()).frame_part(&self.graph)
+    }
+}
+
 /// What the CPU found in a part of one accumulator.
 pub(super) struct ReplayedWindow {
     pub region: Region,
@@ -52,6 +70,10 @@ pub(super) struct ReplayedWindow {
 
 /// The replays of one merge.
 pub(super) struct Replays {
+    coverages: [Coverage; 2],
+    fetcher: Fetcher,
+    /// The frames that the replays have yet to be started on, oldest first.
+    waiting: VecDeque<Fetched>,
     threads: ThreadPool,
     /// The replays are handed to the threads with each frame, and come back through this.
     returning: Receiver<Result<Vec<Replay>, Fault>>,
@@ -59,7 +81,7 @@ pub(super) struct Replays {
 
 impl Replays {
     /// Starts the replays of a merge that was begun with `request`.
-    pub fn begin(request: &MergeRequest, inputs: &Images) -> Result<Self, Fault> {
+    pub fn begin(request: &MergeRequest, inputs: &Images, fetcher: Fetcher) -> Result<Self, Fault> {
         let graph = &*request.graph;
         let on_gpu = Plan::for_window(graph, request.window, request.example.mesh());
         let computed = graph.accumulators().filter(|&image| on_gpu.needs(image));
@@ -67,38 +89,75 @@ impl Replays {
         let finest = levels.iter().copied().min().unwrap_or(0);
         let coarsest = levels.iter().copied().max().unwrap_or(0);
 
-        let begin_replay = |window: Rect, up_to_level: u32| -> Result<Replay, Fault> {
+        let coverage = |window: Rect, up_to_level: u32| {
             let is_covered = |image| on_gpu.needs(image) && graph.level(image) <= up_to_level;
-            let part = MergeRequest {
+            Coverage {
                 graph: Arc::new(graph.ending_in_accumulators(is_covered)),
                 window,
-                example: request.example,
-            };
-            Ok(Replay {
-                regions: shared_regions(&part.graph, window, &on_gpu),
-                merge: Cpu::new().begin(&part, inputs, 0)?,
-            })
+            }
         };
-        let replays = vec![
-            begin_replay(centre_window(request.window), finest + CENTRE_LEVELS)?,
-            begin_replay(corner_window(request.window, coarsest), coarsest)?,
+        let coverages = [
+            coverage(centre_window(request.window), finest + CENTRE_LEVELS),
+            coverage(corner_window(request.window, coarsest), coarsest),
         ];
+        let parts = coverages.each_ref().map(|own| own.part_of(request.example));
+        let example = fetcher.request(request.example.clone(), &parts)?.wait()?;
+
+        let mut replays = Vec::new();
+        for Coverage { graph, window } in &coverages {
+            let part = MergeRequest {
+                graph: Arc::clone(graph),
+                window: *window,
+                example: &example,
+            };
+            replays.push(Replay {
+                regions: shared_regions(graph, *window, &on_gpu),
+                merge: Cpu::new().begin(&part, inputs, 0)?,
+            });
+        }
         Ok(Self {
+            coverages,
+            fetcher,
+            waiting: VecDeque::new(),
             threads: start_threads()?,
             returning: returned_at_once(replays),
         })
     }
 
-    /// Waits until the replays are done with the frame before, and starts them on this one.
+    /// Takes the next frame. One that is on the host is not made to wait, since it holds memory.
     pub fn add(&mut self, frame: PlacedFrame) -> Result<(), Fault> {
+        let parts = self.coverages.each_ref().map(|own| own.part_of(&frame));
+        let fetched = self.fetcher.request(frame, &parts)?;
+        let may_wait = if fetched.is_pending() {
+            MOST_PENDING
+        } else {
+            0
+        };
+        self.waiting.push_back(fetched);
+        self.replay_all_but(may_wait)
+    }
+
+    /// Starts the replays on the waiting frames, apart from the `newest` few.
+    fn replay_all_but(&mut self, newest: usize) -> Result<(), Fault> {
+        while self.waiting.len() > newest
+            && let Some(oldest) = self.waiting.pop_front()
+        {
+            self.replay(oldest)?;
+        }
+        Ok(())
+    }
+
+    /// Waits until the replays are done with the frame before, and starts them on this one.
+    fn replay(&mut self, fetched: Fetched) -> Result<(), Fault> {
         let mut replays = self.wait()?;
         let (reply, returning) = channel();
         self.returning = returning;
         self.threads.spawn(move || {
-            let frames = [frame];
-            let add = |replay: &mut Replay| replay.merge.add(&frames);
-            let outcome = replays.par_iter_mut().try_for_each(add);
-            drop(frames);
+            let outcome = fetched.wait().and_then(|frame| {
+                let frames = [frame];
+                let add = |replay: &mut Replay| replay.merge.add(&frames);
+                replays.par_iter_mut().try_for_each(add)
+            });
             // Nobody listens if the merge has been abandoned.
             let _ = reply.send(outcome.map(|()| replays));
         });
@@ -107,6 +166,7 @@ impl Replays {
 
     /// The audited parts of the accumulators, after all frames so far.
     pub fn read(&mut self) -> Result<Vec<ReplayedWindow>, Fault> {
+        self.replay_all_but(0)?;
         let mut replays = self.wait()?;
         let mut windows = Vec::new();
         for Replay { merge, regions } in &mut replays {
