@@ -5,7 +5,7 @@
 // `program` is four words: its code, the register that it sets, and two arguments.
 // `kernels/formula.rs` in the gpu crate assembles them.
 
-const REGISTERS = 48;
+const REGISTERS = 64;
 const MOST_IMAGES = 7;
 
 // The first argument is the bits of a number.

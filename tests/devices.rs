@@ -5,6 +5,7 @@ use florastack_synth::{Scene, Size, Spec};
 use florastack_testkit::skip;
 use serde_json::Value;
 
+use crate::common::encode::{exif, jpeg};
 use crate::common::pictures::psnr_between;
 use crate::common::sandbox::{Run, Sandbox};
 use crate::common::stacks::slope;
@@ -25,6 +26,10 @@ fn with_no_adapter_auto_takes_the_cpu_and_gpu_says_why_not() {
     assert!(conformance.stdout.contains("Vulkan: absent"));
 }
 
+fn device_listing(sandbox: &Sandbox) -> Value {
+    serde_json::from_str(&sandbox.run("devices --json").stdout).unwrap()
+}
+
 /// Stacks the folder `in`, and asserts that the GPU did the work without the CPU's taking over.
 #[track_caller]
 fn stack_on_gpu(sandbox: &Sandbox, flags: &str) -> Image {
@@ -38,7 +43,7 @@ fn stack_on_gpu(sandbox: &Sandbox, flags: &str) -> Image {
 #[test]
 fn a_gpu_gives_the_cpus_picture_tiled_or_not() {
     let sandbox = Sandbox::with_frames(Spec::new(Scene::Twigs, Size::new(720, 480), 8));
-    let listing: Value = serde_json::from_str(&sandbox.run("devices --json").stdout).unwrap();
+    let listing = device_listing(&sandbox);
     let adapters = listing["adapters"].as_array().unwrap();
     if adapters.is_empty() {
         skip!(Gpu, "no adapter was found");
@@ -61,6 +66,38 @@ fn a_gpu_gives_the_cpus_picture_tiled_or_not() {
         .run("stack in -o out.tif --force --device gpu --vram 1M")
         .assert_succeeds()
         .saying(&["restarted on the CPU"]);
+}
+
+/// The frames are just large enough for the GPU to decode, and lie on their side as a camera's do.
+/// The method is the one that an emulated GPU is quickest at.
+#[test]
+fn jpegs_that_stay_on_a_gpu_are_aligned_and_healed_as_on_the_cpu() {
+    let sandbox = Sandbox::new();
+    if device_listing(&sandbox)["adapters"][0].is_null() {
+        skip!(Gpu, "no adapter was found");
+    }
+    let spec = Spec {
+        dust: 14,
+        aperture: 3.0,
+        ..Spec::new(Scene::Slope, Size::new(1780, 1180), 3)
+    };
+    let scene = spec.render();
+    let turned_clockwise = 6;
+    for index in 0..spec.frames {
+        let file = jpeg(&scene.frame(index), Some(exif(turned_clockwise, index)));
+        sandbox.write(format!("in/{index}.jpg"), file);
+    }
+
+    let flags = "--method average --memory 4G";
+    let on_cpu = sandbox.stack(&format!("in {flags}"));
+    let unhealed = sandbox.stack(&format!("in {flags} --no-dust"));
+    let on_gpu = stack_on_gpu(&sandbox, &format!("{flags} --vram 1G --timings"));
+    let timings = sandbox.report()["timings"].to_string();
+    if timings.contains("kernel blend") {
+        assert!(timings.contains("kernel jpeg_thumbnail"), "{timings}");
+    }
+    assert!(psnr_between(&unhealed, &on_cpu) < 70.0);
+    assert!(psnr_between(&on_gpu, &on_cpu) > 80.0);
 }
 
 #[test]

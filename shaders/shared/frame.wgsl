@@ -44,7 +44,6 @@ struct Params {
 }
 
 @group(0) @binding(1) var<uniform> params: Params;
-@group(0) @binding(6) var<storage, read_write> out: array<f32>;
 
 // These are the constants of the same names in core's `colour` module.
 const TOE = 0.05;
@@ -65,13 +64,6 @@ fn stored_sample(channel: i32, x: i32, y: i32) -> f32 {
     let word = frame[job.frame.start + (at >> 2u)];
     let sixteen_bits = f32((word >> (u32(at & 2) * 8u)) & 65535u) * (1.0 / 65535.0);
     return select(sixteen_bits, bitcast<f32>(word), params.sample_bytes == 4);
-}
-
-// Red, green and blue from 0 to 1, by the matrix of the JFIF standard. The luma runs from 0 to 255,
-// and each chroma from -128 to 127.
-fn colour_of(luma: f32, cb: f32, cr: f32) -> vec3<f32> {
-    let colour = vec3(luma + 1.402 * cr, luma - 0.344136 * cb - 0.714136 * cr, luma + 1.772 * cb);
-    return saturate(colour * (1.0 / 255.0));
 }
 
 // The working value of a sample, as `Curve::define` in core gives it.

@@ -54,25 +54,31 @@ pub const KERNELS: &[Kernel] = &[
         "convert",
         EACH_PIXEL,
         [words("frame")],
-        ["frame", "each_pixel"]
+        ["images", "frame", "ycbcr", "each_pixel"]
     ),
     kernel!(
         "demosaic",
         [32, 32],
         [words("frame")],
-        ["frame", "each_group"]
+        ["images", "frame", "each_group"]
     ),
     kernel!(
         "jpeg_thumbnail",
         EACH_PIXEL,
         [words("frame")],
-        ["frame", "each_pixel"]
+        ["images", "frame", "ycbcr", "each_pixel"]
     ),
     kernel!(
         "warp",
         SHARED_ROWS,
         [image("source"), image("mesh")],
-        ["images", "each_group"]
+        ["images", "lanczos", "each_group"]
+    ),
+    kernel!(
+        "jpeg_warp",
+        SHARED_ROWS,
+        [words("frame"), image("mesh")],
+        ["images", "frame", "ycbcr", "lanczos", "each_group"]
     ),
     kernel!(
         "quantise",

@@ -43,7 +43,7 @@ pub use geometry::pose::{Flow, Pose};
 pub use geometry::rect::{Rect, Size};
 pub use geometry::transform::{Point, Transform};
 pub use host::maps;
-pub use host::writer::ImageWriter;
+pub use host::writer::{ImageWriter, PlanesWriter};
 pub use jpeg::scan::{Huffman, HuffmanCode, Scan, ZIGZAG};
 pub use memory::pool::{Lease, Pool};
 pub use quiet::catch_quietly;

@@ -1,6 +1,6 @@
 //! The depth and its confidence as pictures that overlay the result.
 
-use florastack_core::{Image, Planes};
+use florastack_core::{Image, Planes, SampleType};
 use florastack_stack::Depth;
 use rayon::prelude::*;
 
@@ -51,7 +51,8 @@ fn enlarged(map: &Planes, scale: f32, plane: &Plane) -> Image {
     let columns: Vec<Between> = (area.x0..area.x1).map(column).collect();
     let map_row = |row: usize| &map.samples()[row * size.width..][..size.width];
 
-    let mut samples = vec![0.0; area.area()];
+    let mut picture = Image::blank(area.size(), 1, SampleType::F32);
+    let samples: &mut [f32] = bytemuck::cast_slice_mut(picture.as_bytes_mut());
     let rows = samples.par_chunks_exact_mut(area.width());
     rows.zip(area.y0..area.y1).for_each(|(row, y)| {
         let down = Between::new(y, scale, size.height);
@@ -64,6 +65,5 @@ fn enlarged(map: &Planes, scale: f32, plane: &Plane) -> Image {
             *sample = left + across.fraction * (line[across.after] - left);
         }
     });
-    let picture = Image::of_size(area.size(), samples);
     plane.setup.orientation().apply(picture)
 }

@@ -34,10 +34,5 @@ impl DepthUnit {
 /// The depth in `unit`, as one channel of floats.
 pub fn depth_map(depth: &Depth, unit: DepthUnit) -> Image {
     let units_per_frame = unit.per_frame(depth.index_range());
-    let indices: &[f32] = bytemuck::cast_slice(depth.frame_index.as_bytes());
-    let samples: Vec<f32> = indices
-        .iter()
-        .map(|index| index * units_per_frame)
-        .collect();
-    Image::of_size(depth.frame_index.size(), samples)
+    depth.frame_index.scaled(units_per_frame)
 }

@@ -26,8 +26,3 @@ pub(crate) fn by_factor(image: &Image, factor: usize) -> Cow<'_, Image> {
     let frame = Arc::new(Frame::from(image.clone()));
     Cow::Owned(frame.to_reduced_image(factor))
 }
-
-/// The picture, reduced until no side is longer than `max_side` pixels.
-pub(crate) fn to_fit(image: &Image, max_side: usize) -> Cow<'_, Image> {
-    by_factor(image, factor_to_fit(image.size(), max_side))
-}

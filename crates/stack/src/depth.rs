@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use florastack_core::graph::{GraphBuilder, ImageId, MeanChannels};
 use florastack_core::{Device, Fault, Planes};
+use rayon::prelude::*;
 
 use crate::confidence::{ABOVE_NOISE, Readings};
 use crate::one_off::OneOff;
@@ -77,15 +78,20 @@ pub(crate) fn from_accumulator(
 
 /// The least and the greatest sample of a channel that is never negative.
 fn extremes(planes: &Planes, channel: usize) -> RangeInclusive<f32> {
-    let mut least = f32::MAX;
-    let mut most = 0.0_f32;
-    for y in planes.rect().y0..planes.rect().y1 {
+    const NO_EXTREMES: RangeInclusive<f32> = f32::MAX..=0.0;
+    let of_row = |y| {
+        let mut extremes = NO_EXTREMES;
         for &sample in planes.view().row(channel, y) {
-            least = least.min(sample);
-            most = most.max(sample);
+            extremes = widened(extremes, sample..=sample);
         }
-    }
-    least..=most
+        extremes
+    };
+    let rows = (planes.rect().y0..planes.rect().y1).into_par_iter();
+    rows.map(of_row).reduce(|| NO_EXTREMES, widened)
+}
+
+fn widened(one: RangeInclusive<f32>, other: RangeInclusive<f32>) -> RangeInclusive<f32> {
+    one.start().min(*other.start())..=one.end().max(*other.end())
 }
 
 /// Smooths the index within the picture's edges, with the guided filter of He, Sun and Tang: round

@@ -18,7 +18,7 @@ pub(super) fn add(size: Size) -> Vec<Trial> {
 pub(super) fn blur(size: Size) -> Vec<Trial> {
     let mut trials = Vec::new();
     // The fast code and the kernel each have one form for radii up to 5, and one for the rest.
-    for (channels, sigma) in [(1, 2.0), (1, 3.2), (1, 0.0), (2, 1.0), (4, 2.5)] {
+    for (channels, sigma) in [(1, 2.0), (1, 3.2), (1, 0.0), (2, 1.0), (3, 1.8), (4, 2.5)] {
         for base_level in [None, Some(0), Some(1)] {
             let variant = format!("{channels} channels, sigma {sigma}, base {base_level:?}");
             let mut builder = TrialBuilder::new(size, variant);

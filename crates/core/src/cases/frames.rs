@@ -134,7 +134,8 @@ fn reduction(format: FrameFormat, factor: usize, turn: usize) -> Trial {
     builder.ending_in(Thumbnail { factor, channels })
 }
 
-pub(super) fn warp(size: Size) -> Vec<Trial> {
+/// Some poses, by name, that between them take every way through a warp.
+fn poses() -> [(&'static str, Pose); 3] {
     let similarity =
         |scale, angle| Transform::similarity([60.0, 20.0], scale, angle, [1.37, -2.61]);
     let mut bent = Pose::from(similarity(0.9, 0.1));
@@ -142,13 +143,40 @@ pub(super) fn warp(size: Size) -> Vec<Trial> {
     bent.flow = Some(Flow::from_fn(0.0, 16.0, Size::new(9, 4), |[x, y]| {
         [(0.1 * y).sin(), (0.05 * x).cos()]
     }));
-    let poses = [
+    [
         ("near the identity", similarity(1.013, 0.004).into()),
         // This reads more columns than a workgroup of the kernel shares.
         ("magnified", similarity(1.3, -0.05).into()),
         ("bent", bent),
-    ];
+    ]
+}
 
+pub(super) fn jpeg_warp(size: Size) -> Vec<Trial> {
+    let poses = poses();
+    let mut trials = Vec::new();
+    for format in jpeg_formats(Size::new(size.width + 2, size.height + 1)) {
+        for channels in [3, 4] {
+            let (name, pose) = &poses[trials.len() % poses.len()];
+            let variant = format!("{:?} to {channels}, {name}", format.layout);
+            let mut builder = TrialBuilder::new(size, variant);
+            let frame = builder.random_frame(format);
+            builder.run_on(PlacedFrame {
+                // With so little gain, working values are no steeper than those of the case `warp`.
+                tone: Tone {
+                    gain: [1.1, 1.0, 0.6],
+                    ..Tone::default()
+                },
+                ..PlacedFrame::new(frame, pose, size)
+            });
+            let warped = builder.graph.frame(channels);
+            trials.push(builder.with_result(warped));
+        }
+    }
+    trials
+}
+
+pub(super) fn warp(size: Size) -> Vec<Trial> {
+    let poses = poses();
     let mut trials = Vec::new();
     for channels in 1..=4 {
         for (extra, (name, pose)) in poses.iter().enumerate() {

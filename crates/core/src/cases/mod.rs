@@ -26,8 +26,9 @@ use crate::geometry::rect::Size;
 /// One comparison of an operation with its definition.
 #[derive(Clone, Copy, Debug)]
 pub struct Case {
-    /// The name of its operation. `demosaic` is the part of `convert` that reads mosaics, and
-    /// `jpeg_thumbnail` the part of `thumbnail` that reduces a JPEG's planes.
+    /// The name of its operation. `demosaic` is the part of `convert` that reads mosaics,
+    /// `jpeg_thumbnail` is the part of `thumbnail` that reduces a JPEG's planes, and `jpeg_warp` is
+    /// `convert` and then `warp` on those planes.
     pub name: &'static str,
     /// The largest error that the arithmetic allows.
     pub tolerance: f32,
@@ -74,6 +75,9 @@ pub const CASES: &[Case] = &[
     // A displacement of up to 64 pixels takes 4 roundings of 4e-6 along each axis, and the
     // picture's slope is up to 3 a pixel. The 12 products of the filter add a hundredth of that.
     case("warp", 1e-4, frames::warp),
+    // This is the error of `warp`, and that of `convert` through weights whose magnitudes total
+    // under 2.5.
+    case("jpeg_warp", 1.2e-4, frames::jpeg_warp),
     // A float takes 4 roundings a side. Those move a whole number by under 0.02, and the inputs
     // keep 0.1 away from any tie, so whole numbers must be the same: one off is an error of 1.5e-5.
     case("quantise", 5e-7, frames::quantise),

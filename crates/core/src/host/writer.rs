@@ -1,17 +1,18 @@
-//! Collecting the pieces that a [`Quantise`](crate::graph::Quantise) step delivers into a picture.
+//! Collecting the pieces that a merge delivers, from any thread, into a whole image.
 
 use std::sync::{Mutex, PoisonError};
 
-use crate::geometry::rect::Rect;
+use crate::geometry::rect::{Rect, Size};
 use crate::image::picture::Image;
+use crate::image::planes::Planes;
 use crate::image::sample::SampleType;
-use crate::image::view::View;
+use crate::image::view::{View, ViewMut};
 use crate::ops::quantise::NO_FRACTION;
 use crate::simd::chosen;
 use crate::vectorised;
 
 /// A picture that several threads fill, piece by piece. It only changes the numbers' type and
-/// order: they have been rounded already.
+/// order: a [`Quantise`](crate::graph::Quantise) step has rounded them already.
 pub struct ImageWriter<'a> {
     /// Each row has a lock of its own, so threads seldom wait.
     rows: Vec<Mutex<&'a mut [u8]>>,
@@ -85,6 +86,35 @@ fn interleave<const BYTES: usize>(
     for (channel, numbers) in channels.iter().enumerate() {
         for (pixel, &number) in samples.chunks_exact_mut(channels.len()).zip(*numbers) {
             pixel[channel] = encode(number);
+        }
+    }
+}
+
+/// An image of floats that several threads fill, piece by piece.
+pub struct PlanesWriter<'a> {
+    /// Each row has a lock of its own, so threads seldom wait.
+    rows: Vec<Mutex<ViewMut<'a>>>,
+    area: Rect,
+}
+
+impl<'a> PlanesWriter<'a> {
+    /// A writer for all of `planes`.
+    pub fn new(planes: &'a mut Planes) -> Self {
+        let area = planes.rect();
+        let rows = planes.view_mut().split(area, Size::new(area.width(), 1), 0);
+        Self {
+            rows: rows.map(Mutex::new).collect(),
+            area,
+        }
+    }
+
+    /// Writes the part `rect` of `samples`, as far as it lies within the image.
+    pub fn write(&self, samples: View, rect: Rect) {
+        let rect = rect.intersect(self.area);
+        for y in rect.y0..rect.y1 {
+            let row = &self.rows[(y - self.area.y0) as usize];
+            let mut row = row.lock().unwrap_or_else(PoisonError::into_inner);
+            row.within(rect).copy_from(samples);
         }
     }
 }

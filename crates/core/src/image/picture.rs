@@ -1,10 +1,12 @@
 //! A picture in memory, as callers hand it over and get it back.
 
+use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::colour::Transfer;
 use super::sample::SampleType;
 use crate::geometry::rect::{Rect, Size};
+use crate::memory::pages::zeroed_vec;
 
 /// Interleaved samples, row by row from the top left.
 #[derive(Clone, Debug, PartialEq)]
@@ -103,9 +105,9 @@ impl Image {
     pub fn blank(size: Size, channels: usize, sample: SampleType) -> Self {
         let len = size.area() * channels;
         match sample {
-            SampleType::U8 => Self::of_size(size, vec![0_u8; len]),
-            SampleType::U16 => Self::of_size(size, vec![0_u16; len]),
-            SampleType::F32 => Self::of_size(size, vec![0.0_f32; len]),
+            SampleType::U8 => Self::of_size(size, zeroed_vec::<u8>(len)),
+            SampleType::U16 => Self::of_size(size, zeroed_vec::<u16>(len)),
+            SampleType::F32 => Self::of_size(size, zeroed_vec::<f32>(len)),
         }
     }
 
@@ -236,6 +238,17 @@ impl Image {
         };
         Self { samples, ..*self }
     }
+
+    /// The samples as floats where white is 1, each multiplied by `factor`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn scaled(&self, factor: f32) -> Self {
+        let samples = match &self.samples {
+            Samples::F32(samples) => mapped(samples, |sample| sample * factor),
+            _ => return self.converted(SampleType::F32).scaled(factor),
+        };
+        Self::of_size(self.size, samples)
+    }
 }
 
 /// `samples` in another type. `read` scales one so that white is 1.
@@ -244,12 +257,30 @@ fn convert<T: Copy + Sync>(
     read: impl Fn(T) -> f32 + Sync,
     to: SampleType,
 ) -> Samples {
-    let values = samples.par_iter().map(|&sample| read(sample));
     match to {
-        SampleType::U8 => Samples::U8(values.map(|v| (v * 255.0 + 0.5) as u8).collect()),
-        SampleType::U16 => Samples::U16(values.map(|v| (v * 65535.0 + 0.5) as u16).collect()),
-        SampleType::F32 => Samples::F32(values.collect()),
+        SampleType::U8 => Samples::U8(mapped(samples, |sample| (read(sample) * 255.0 + 0.5) as u8)),
+        SampleType::U16 => Samples::U16(mapped(samples, |sample| {
+            (read(sample) * 65535.0 + 0.5) as u16
+        })),
+        SampleType::F32 => Samples::F32(mapped(samples, read)),
     }
+}
+
+/// What `change` makes of each sample. The work is shared among all cores.
+fn mapped<From: Copy + Sync, To: Zeroable + Send>(
+    samples: &[From],
+    change: impl Fn(From) -> To + Sync,
+) -> Vec<To> {
+    const SAMPLES_A_TASK: usize = 1 << 18;
+    let mut changed = zeroed_vec(samples.len());
+    let targets = changed.par_chunks_mut(SAMPLES_A_TASK);
+    let tasks = targets.zip(samples.par_chunks(SAMPLES_A_TASK));
+    tasks.for_each(|(targets, sources)| {
+        for (target, &source) in targets.iter_mut().zip(sources) {
+            *target = change(source);
+        }
+    });
+    changed
 }
 
 impl AsRef<[u8]> for Image {

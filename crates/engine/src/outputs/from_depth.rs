@@ -8,10 +8,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use florastack_core::Image;
-use florastack_export::html::{Heading, ReportPage};
+use florastack_export::html::{Heading, PageFrame, ReportPage};
 use florastack_export::maps;
 use florastack_export::mesh::{self, Container};
 use florastack_export::{Depth, FocusDirection, Picture};
+use rayon::prelude::*;
 use serde_json::json;
 
 use super::extension::has_extension;
@@ -66,27 +67,50 @@ fn fill_report_page(
     };
     let mut page = ReportPage::start(file, heading).map_err(naming_the_page)?;
     let frame_count = stacked.report().frames.len();
+    // Overviews are small, so there is room to work on many at once.
+    let resources = stacked.aligned().resources();
+    let frames_at_once = match overviews.reduction() {
+        Some(_) => 2 * resources.thread_count(),
+        None => 1,
+    };
     for index in 0..axes.plane_count() {
         with_plane(stacked, index, |plane| {
             let name = plane_name(plane);
             page.start_plane(&name, picture_of(plane), &depth_of(plane)?)
                 .map_err(naming_the_page)?;
-            for position in 0..frame_count {
-                stacked
-                    .monitor()
-                    .tell(Stage::Writing, position, frame_count)?;
-                let frame =
-                    plane.aligned_page(plane.aligned(), position, page.frame_reduction())?;
-                let picture = frame.as_ref().map(|image| Picture {
-                    image,
-                    ..picture_of(plane)
-                });
-                page.add_frame(picture).map_err(naming_the_page)?;
+            let reduction = page.frame_reduction();
+            for first in (0..frame_count).step_by(frames_at_once) {
+                stacked.monitor().tell(Stage::Writing, first, frame_count)?;
+                let positions = (first..frame_count.min(first + frames_at_once)).into_par_iter();
+                let encode = |position| page_frame(plane, position, reduction, path);
+                let frames: Vec<_> = resources.on_threads(|| positions.map(encode).collect());
+                for frame in frames {
+                    page.add_frame(frame?).map_err(naming_the_page)?;
+                }
             }
             Ok(())
         })?;
     }
     page.finish().map_err(naming_the_page)
+}
+
+/// The frame at `position` for the page at `path`, unless it was left out of the stack.
+fn page_frame(
+    stacked: &Stacked,
+    position: usize,
+    reduction: usize,
+    path: &Path,
+) -> Result<Option<PageFrame>, Error> {
+    let Some(image) = &stacked.aligned_page(stacked.aligned(), position, reduction)? else {
+        return Ok(None);
+    };
+    let frame = PageFrame::encode(Picture {
+        image,
+        ..picture_of(stacked)
+    });
+    frame
+        .map(Some)
+        .map_err(|error| Error::exporting(error).at(path))
 }
 
 /// Runs `work` on the result as it shows the plane at `index`.

@@ -125,9 +125,9 @@ impl AuditedProgram {
             inputs.check(&self.graph, placed)?;
         }
         let corner = audited_corner(&self.graph);
-        let (results, expected) = side_by_side(
-            || self.on_gpu.run(inputs, frames),
+        let (expected, results) = side_by_side(
             || self.compute_corner_on_cpu(corner, inputs, frames),
+            || self.on_gpu.run(inputs, frames),
         );
         let results = results?;
         self.compare(corner, &results, &expected?)?;
@@ -210,4 +210,79 @@ fn audited_corner(graph: &Graph) -> Rect {
     Size::new(side, side)
         .rect()
         .intersect(graph.canvas().rect())
+}
+
+#[cfg(test)]
+mod tests {
+    use florastack_core::graph::{GraphBuilder, Shape};
+    use florastack_gpu::{GpuOptions, SourceEdit};
+    use florastack_testkit::{assert_close, skip};
+
+    use super::*;
+
+    /// An image of this size stays on the GPU.
+    const SIZE: Size = Size::new(301, 299);
+
+    fn blur_twice(device: &dyn Device) -> Result<DeviceImage, Fault> {
+        let mut graph = GraphBuilder::new(SIZE);
+        let image = graph.input("image", Shape::on_canvas(1));
+        let blurred = graph.blur(image, 1.0);
+        graph.result("blurred", blurred);
+        let program = device.compile(graph.build()?)?;
+
+        let pattern = |_, x: usize, y: usize| ((x * x + 3 * y) % 17) as f32 / 16.0;
+        let mut image = device.upload(Arc::new(Planes::from_fn(SIZE, 1, pattern)))?;
+        for _ in 0..2 {
+            let results = program.run(&Images::NONE.with("image", &image), &[])?;
+            image = results.get("blurred")?.clone();
+        }
+        Ok(image)
+    }
+
+    fn audited(options: GpuOptions) -> Result<AuditedGpu, String> {
+        Ok(AuditedGpu {
+            gpu: Gpu::new(options)?,
+            host_inputs: HostInputs::GoToGpu,
+            pool: Pool::default(),
+        })
+    }
+
+    #[test]
+    fn a_graph_runs_on_the_gpu_if_it_is_sent_there_and_has_room_and_gives_the_same_anywhere() {
+        let sent = match audited(GpuOptions::any()) {
+            Ok(device) => device,
+            Err(why) => skip!(Gpu, "{why}"),
+        };
+        let mut not_sent = sent.clone();
+        not_sent.host_inputs = HostInputs::StayOnCpu;
+        let mut with_no_room = sent.clone();
+        with_no_room.gpu.budget = Some(64 << 20);
+
+        let cpu = Cpu::new();
+        let expected = cpu.download(&blur_twice(&cpu).unwrap()).unwrap();
+        for (device, is_resident) in [(sent, true), (not_sent, false), (with_no_room, false)] {
+            let image = blur_twice(&device).unwrap();
+            assert_eq!(image.is_resident(), is_resident);
+            // This is the tolerance of the case `blur`, for each of the two runs.
+            let planes = device.download(&image).unwrap();
+            assert_close(planes.samples(), expected.samples(), 2.0 * 8e-6);
+        }
+    }
+
+    #[test]
+    fn a_kernel_that_reads_the_wrong_columns_fails_the_audit() {
+        let edit = SourceEdit {
+            kernel: "blur",
+            text: "clamp(x - area.x0,".into(),
+            replacement: "clamp(x + 3 - area.x0,".into(),
+        };
+        let options = GpuOptions {
+            edit: Some(edit),
+            ..GpuOptions::any()
+        };
+        match audited(options) {
+            Ok(device) => assert!(matches!(blur_twice(&device), Err(Fault::Wrong(_)))),
+            Err(why) => skip!(Gpu, "{why}"),
+        }
+    }
 }

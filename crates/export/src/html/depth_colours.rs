@@ -3,10 +3,10 @@
 //! The hue tells the frame. Where the confidence is low the colour fades towards grey, so that the
 //! reader can tell measured depth from depth that was filled in.
 
-use florastack_core::Image;
+use florastack_core::{Image, SampleType};
+use rayon::prelude::*;
 
 use crate::depth::Depth;
-use crate::reduce;
 
 /// The picture is reduced until no side is longer than this many pixels.
 const MAX_SIDE: usize = 1600;
@@ -35,18 +35,23 @@ const CONFIDENT_STRENGTH: f32 = 0.65;
 
 /// The depth as an 8-bit RGB picture.
 pub(super) fn colourise(depth: &Depth) -> Image {
-    let frame_index = reduce::to_fit(depth.frame_index, MAX_SIDE);
-    let confidence = reduce::to_fit(depth.confidence, MAX_SIDE);
-    let size = frame_index.size();
+    let full_size = depth.frame_index.size();
+    let step = full_size.long_side().div_ceil(MAX_SIDE);
+    let size = full_size.whole_squares(step);
+    // The maps are smooth at this scale, so one pixel from the middle of each square will do.
+    let middle = |square: usize, pixels: usize| (square * step + step / 2).min(pixels - 1);
 
-    let mut rgb = Vec::with_capacity(3 * size.area());
-    for y in 0..size.height {
-        for x in 0..size.width {
-            let along_stack = frame_index.value(x, y, 0) / depth.index_range();
-            rgb.extend(depth_colour(along_stack, confidence.value(x, y, 0)));
+    let mut picture = Image::blank(size, 3, SampleType::U8);
+    let rows = picture.as_bytes_mut().par_chunks_exact_mut(3 * size.width);
+    rows.enumerate().for_each(|(row, colours)| {
+        let y = middle(row, full_size.height);
+        for (column, colour) in colours.as_chunks_mut().0.iter_mut().enumerate() {
+            let x = middle(column, full_size.width);
+            let along_stack = depth.frame_index.value(x, y, 0) / depth.index_range();
+            *colour = depth_colour(along_stack, depth.confidence.value(x, y, 0));
         }
-    }
-    Image::of_size(size, rgb)
+    });
+    picture
 }
 
 /// The colour of one pixel. `along_stack` runs from 0 at the first frame to 1 at the last.

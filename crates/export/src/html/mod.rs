@@ -13,5 +13,5 @@ mod template;
 
 pub use self::depth_colours::depth_colour;
 pub use self::index::{IndexCard, IndexPage, relative_url};
-pub use self::report::{Heading, ReportPage};
+pub use self::report::{Heading, PageFrame, ReportPage};
 pub use self::sheet::{ContactSheet, SheetFrame};

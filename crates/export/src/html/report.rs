@@ -23,7 +23,7 @@ const MAX_SIDE: usize = 16_000;
 
 /// A report page that is being written.
 ///
-/// Each picture is written as soon as it is encoded, so that only one is ever in memory. For each
+/// Each picture is written as soon as it is encoded, so that few are ever in memory. For each
 /// plane, call [`ReportPage::start_plane`] and then [`ReportPage::add_frame`] for each of its
 /// frames. Then call [`ReportPage::finish`]. The pictures are members of one JSON object, which is
 /// the data for the page's script.
@@ -34,6 +34,21 @@ pub struct ReportPage<Out> {
     has_a_plane: bool,
     /// Whether the present plane has a frame yet.
     has_a_frame: bool,
+}
+
+/// One frame, encoded for a page. Several threads may each make one while the page is written.
+#[derive(Debug)]
+pub struct PageFrame {
+    url: String,
+}
+
+impl PageFrame {
+    /// The frame must be aligned with the result, and be smaller by
+    /// [`ReportPage::frame_reduction`].
+    pub fn encode(frame: Picture) -> Result<Self, Error> {
+        let url = jpeg_url(&frame.to_jpeg(1)?);
+        Ok(Self { url })
+    }
 }
 
 /// What a page says about its stack.
@@ -91,10 +106,12 @@ impl<Out: Write> ReportPage<Out> {
         self.has_a_frame = false;
         write!(out, r#"{{"name":{}"#, escaped(&json!(name)))?;
         // No character of a picture's URL needs escaping.
-        let result_jpeg = result.to_jpeg(reduce::factor_to_fit(result.image.size(), MAX_SIDE))?;
-        write!(out, r#","result":"{}""#, jpeg_url(&result_jpeg))?;
-        let depth_jpeg = jpeg::encode(&colourise(depth))?;
-        write!(out, r#","depth":"{}""#, jpeg_url(&depth_jpeg))?;
+        let (result_jpeg, depth_jpeg) = rayon::join(
+            || result.to_jpeg(reduce::factor_to_fit(result.image.size(), MAX_SIDE)),
+            || jpeg::encode(&colourise(depth)),
+        );
+        write!(out, r#","result":"{}""#, jpeg_url(&result_jpeg?))?;
+        write!(out, r#","depth":"{}""#, jpeg_url(&depth_jpeg?))?;
         Ok(write!(out, r#","frames":["#)?)
     }
 
@@ -104,17 +121,16 @@ impl<Out: Write> ReportPage<Out> {
         self.frame_reduction
     }
 
-    /// Adds the next frame, or `None` if it was left out of the stack. The frame is aligned with
-    /// the result, and is smaller by [`ReportPage::frame_reduction`].
-    pub fn add_frame(&mut self, frame: Option<Picture>) -> Result<(), Error> {
+    /// Adds the next frame, or `None` if it was left out of the stack.
+    pub fn add_frame(&mut self, frame: Option<PageFrame>) -> Result<(), Error> {
         if self.has_a_frame {
             write!(self.out, ",")?;
         }
         self.has_a_frame = true;
-        let Some(picture) = frame else {
+        let Some(PageFrame { url }) = frame else {
             return Ok(write!(self.out, "null")?);
         };
-        Ok(write!(self.out, r#""{}""#, jpeg_url(&picture.to_jpeg(1)?))?)
+        Ok(write!(self.out, r#""{url}""#)?)
     }
 
     /// Writes the end of the page.

@@ -1,29 +1,50 @@
 //! Which kernel computes an operation.
 
-use florastack_core::graph::{Graph, Op, Step};
+use florastack_core::graph::{Graph, ImageId, Op, Step};
 use florastack_core::{Fault, FrameFormat, Layout};
 use florastack_shaders::Kernel;
 
 use super::formula::Assembly;
 use crate::pipelines::kernel_named;
 
-/// The kernel for `op`, when it is run on a frame of this format. It has the operation's name,
-/// except that mosaics, JPEGs' thumbnails and adapters with subgroups have kernels of their own.
+/// This kernel reads the frame itself, in place of its operation's input.
+pub(crate) const JPEG_WARP: &str = "jpeg_warp";
+
+/// The kernel for a step of `graph`, when it is run on a frame of this format. It has the name of
+/// the step's operation, except that mosaics, JPEGs and adapters with subgroups have some kernels of
+/// their own. It is `None` if the kernel of a later step does this one's work too.
 ///
-/// It fails with [`Fault::DoesNotFit`] if there is none. So it does for the thumbnails of frames
-/// that are no JPEGs: those are in the host's memory, and are reduced there sooner than sent.
+/// It fails with [`Fault::DoesNotFit`] if there is no such kernel. So it does for the thumbnails of
+/// frames that are no JPEGs: those are in the host's memory, and are reduced there sooner than sent.
 pub(crate) fn kernel_for(
-    op: &Op,
+    graph: &Graph,
+    step: &Step,
     format: Option<FrameFormat>,
     has_subgroups: bool,
-) -> Result<&'static Kernel, Fault> {
+) -> Result<Option<&'static Kernel>, Fault> {
     let layout = format.map(|format| format.layout);
-    kernel_named(match (op, layout) {
-        (Op::Convert(_), Some(Layout::Mosaic(_))) => "demosaic",
-        (Op::Thumbnail(op), Some(Layout::YCbCr { .. })) if op.factor > 1 => "jpeg_thumbnail",
-        (Op::PatchSums(_), _) if has_subgroups => "patch_sums_subgroup",
-        _ => op.name(),
-    })
+    let is_jpeg = matches!(layout, Some(Layout::YCbCr { .. }));
+    let name = match &step.op {
+        Op::Convert(_) if matches!(layout, Some(Layout::Mosaic(_))) => "demosaic",
+        Op::Convert(_) if is_jpeg && is_only_warped(graph, step.output) => return Ok(None),
+        Op::Warp(op) if is_jpeg && is_only_warped(graph, op.source) => JPEG_WARP,
+        Op::Thumbnail(op) if is_jpeg && op.factor > 1 => "jpeg_thumbnail",
+        Op::PatchSums(_) if has_subgroups => "patch_sums_subgroup",
+        op => op.name(),
+    };
+    kernel_named(name).map(Some)
+}
+
+/// Whether an image is the converted frame, and nothing but a warp wants it.
+fn is_only_warped(graph: &Graph, image: ImageId) -> bool {
+    if std::env::var_os("FS_NOFUSE").is_some() {
+        return false;
+    }
+    let maker = graph.maker(image).map(|step| &step.op);
+    let mut readers = graph.steps().iter().filter(|step| step.reads(image));
+    matches!(maker, Some(Op::Convert(_)))
+        && !graph.is_result(image)
+        && readers.all(|step| matches!(step.op, Op::Warp(_)))
 }
 
 /// The steps that some result depends on, last first. No others are ever dispatched.
@@ -41,7 +62,7 @@ pub(crate) fn needed_steps(graph: &Graph) -> Vec<&Step> {
 /// this format.
 pub(crate) fn check_kernels_exist(graph: &Graph, format: Option<FrameFormat>) -> Result<(), Fault> {
     for step in needed_steps(graph) {
-        kernel_for(&step.op, format, false)?;
+        kernel_for(graph, step, format, false)?;
         if let Op::Formula(formula) = &step.op {
             Assembly::of(formula)?;
         }

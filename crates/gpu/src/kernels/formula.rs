@@ -10,7 +10,7 @@ use florastack_core::graph::{Formula, ImageId, Instruction, Operator};
 use super::job::Area;
 
 /// How many values a program can hold at once.
-pub(super) const REGISTERS: usize = 48;
+pub(super) const REGISTERS: usize = 64;
 /// How many images it can read. The areas of one more would not fit in its parameters.
 pub(super) const MOST_IMAGES: usize = 7;
 

@@ -62,6 +62,7 @@ fn the_parameters_of_every_kernel_are_laid_out_alike() {
     };
     compare("convert", frame.clone());
     compare("demosaic", frame.clone());
+    compare("jpeg_warp", frame.clone());
     compare("jpeg_thumbnail", frame);
     compare("dilate", fields!(DilateParams: radius));
     compare("block_sums", fields!(BlockSumsParams: side));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use florastack_core::graph::{Base, Blend, Blur, Gate, Graph, Op, Step, Weight};
 use florastack_core::{Fault, FrameFormat, Layout, Scan};
 
-use super::choice::{kernel_for, needed_steps};
+use super::choice::{JPEG_WARP, kernel_for, needed_steps};
 
 /// The kernel `blur` has one form for radii up to this, and one for the rest.
 pub(super) const NARROW_RADIUS: i32 = 5;
@@ -25,8 +25,9 @@ impl Variant {
     pub fn all_of(graph: &Graph, format: FrameFormat) -> Result<BTreeSet<Self>, Fault> {
         let mut variants = BTreeSet::new();
         for step in needed_steps(graph) {
-            let kernel = kernel_for(&step.op, Some(format), false)?;
-            variants.insert(Self::of_step(kernel.name, graph, step, Some(format)));
+            if let Some(kernel) = kernel_for(graph, step, Some(format), false)? {
+                variants.insert(Self::of_step(kernel.name, graph, step, Some(format)));
+            }
         }
         Ok(variants)
     }
@@ -59,6 +60,7 @@ impl Variant {
         }
         match &step.op {
             Op::Convert(_) | Op::Thumbnail(_) => modes.extend(format.map(frame_modes)),
+            Op::Warp(_) if kernel == JPEG_WARP => modes.extend(format.map(frame_modes)),
             Op::Light(op) => {
                 let given = graph.channels(op.picture);
                 modes.push(format!("from {given}, {:?}, {}", op.transfer, op.clips));

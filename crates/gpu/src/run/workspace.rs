@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use florastack_core::graph::{Graph, ImageId, InvalidGraph, Op, Plan, Step};
 use florastack_core::{DeviceFrame, DeviceImage, Fault, Images, Mesh, PlacedFrame, Rect};
+use florastack_shaders::Kernel;
 use wgpu::Buffer;
 
 use super::arguments::{Arguments, effort};
@@ -11,7 +12,7 @@ use super::environment::Environment;
 use super::formulas::Formulas;
 use super::slots::Slots;
 use crate::home::Home;
-use crate::kernels::choice::kernel_for;
+use crate::kernels::choice::{JPEG_WARP, kernel_for};
 use crate::kernels::frame::{FrameParams, UploadRegion};
 use crate::kernels::job::Job;
 use crate::kernels::parameters::{WarpParams, to_bytes};
@@ -130,10 +131,15 @@ impl Workspace {
             guards.grow(stream, &mut self.mesh_buffer, nodes.len())?;
             stream.upload(&self.mesh_buffer, guards.offset(), nodes)?;
         }
+        let format = turn.placed.format();
+        let has_subgroups = stream.context().has_subgroups();
         for step in steps {
-            if plan.needs(step.output) {
+            if plan.needs(step.output)
+                && let Some(kernel) = kernel_for(&self.graph, step, format, has_subgroups)?
+            {
                 self.place_in_slot(stream, step.output, plan)?;
-                self.dispatch(stream, step, plan[step.output], turn)?;
+                let arguments = self.arguments(stream, step, kernel, plan, turn.placed)?;
+                self.dispatch(stream, step, arguments, plan[step.output], turn)?;
             }
         }
         Ok(())
@@ -160,11 +166,11 @@ impl Workspace {
         &mut self,
         stream: &mut Stream,
         step: &Step,
+        arguments: Arguments,
         region: Rect,
         turn: Turn,
     ) -> Result<(), Fault> {
         let placed = turn.placed;
-        let arguments = self.arguments(stream, step, region, placed)?;
         let out = self.home(step.output)?;
         stream.dispatch(&Dispatch {
             kernel: arguments.kernel,
@@ -191,15 +197,15 @@ impl Workspace {
         Ok(())
     }
 
-    /// Chooses a step's kernel, and gathers all that it reads.
+    /// Gathers all that a step's kernel reads.
     fn arguments(
         &mut self,
         stream: &mut Stream,
         step: &Step,
-        region: Rect,
+        kernel: &'static Kernel,
+        plan: &Plan,
         placed: &PlacedFrame,
     ) -> Result<Arguments, Fault> {
-        let kernel = kernel_for(&step.op, placed.format(), stream.context().has_subgroups())?;
         let mut arguments = Arguments::new(kernel, &step.op);
         if let Op::Formula(formula) = &step.op {
             let home_of = |image| home_among(&self.homes, image);
@@ -210,22 +216,24 @@ impl Workspace {
             return Ok(arguments);
         }
 
-        for input in &step.inputs {
-            arguments.bind(input.name, self.home(input.image)?)?;
-        }
         if let Op::Warp(_) = step.op
             && let Some(mesh) = placed.mesh()
         {
             self.bind_mesh(&mut arguments, mesh)?;
         }
-        if step.op.reads_frame()
-            && let Some(frame) = &placed.frame
-        {
-            let factor = step.op.frame_reduction();
-            let part = region.enlarged(factor);
-            let regions = self.bind_frame(stream, &mut arguments, frame, part)?;
-            let parameters = FrameParams::new(frame.format(), &placed.tone, &regions, factor);
-            arguments.parameters = to_bytes(parameters);
+        match &placed.frame {
+            Some(frame) if step.op.reads_frame() || kernel.name == JPEG_WARP => {
+                let part = plan.frame_part(&self.graph);
+                let regions = self.bind_frame(stream, &mut arguments, frame, part)?;
+                let factor = step.op.frame_reduction();
+                let parameters = FrameParams::new(frame.format(), &placed.tone, &regions, factor);
+                arguments.parameters = to_bytes(parameters);
+            }
+            _ => {
+                for input in &step.inputs {
+                    arguments.bind(input.name, self.home(input.image)?)?;
+                }
+            }
         }
         Ok(arguments)
     }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use florastack_core::graph::{Convert, GraphBuilder};
 use florastack_core::{
-    Device, DeviceFrame, Fault, Images, PlacedFrame, Planes, Pool, Pose, Scan, Size, cases,
+    Device, DeviceFrame, Fault, Frame, Images, PlacedFrame, Planes, Pool, Pose, Rect, Scan, Size,
+    cases,
 };
 use florastack_gpu::cases::RandomJpeg;
 use florastack_testkit::assert_close;
@@ -99,6 +100,53 @@ fn damaged_data_is_left_to_the_cpu() {
 #[test]
 fn a_small_budget_leaves_decoding_to_the_cpu() {
     let mut gpu = gpu!();
-    gpu.budget = Some(1 << 30);
+    gpu.budget = Some(512 << 20);
     assert!(gpu.decode(&jpegs()[0].scan()).unwrap().is_none());
+}
+
+#[test]
+fn compressed_pixels_that_stay_on_the_gpu_can_be_decoded_again() {
+    let gpu = gpu!();
+    let jpegs = jpegs();
+    let upload = |jpeg: &RandomJpeg| gpu.upload_scan(&jpeg.scan()).unwrap().unwrap();
+    let kept = jpegs.each_ref().map(upload);
+    for _ in 0..2 {
+        for (jpeg, compressed) in jpegs.iter().zip(&kept) {
+            let frame = gpu.decompress(compressed).unwrap().unwrap();
+            let on_host = gpu.download_frame(&frame, &Pool::default()).unwrap();
+            assert!(on_host.bytes[..] == jpeg.decoded());
+        }
+    }
+}
+
+#[test]
+fn parts_of_a_frame_go_to_the_host_and_come_back_changed() {
+    let gpu = gpu!();
+    let pool = Pool::default();
+    let parts = [Rect::new(0, 0, 9, 5), Rect::new(41, 23, 58, 30)];
+    let is_in_a_part = |x, y| parts.iter().any(|part| part.contains(x, y));
+    for jpeg in jpegs() {
+        let frame = gpu.decode(&jpeg.scan()).unwrap().unwrap();
+        let whole = gpu.download_frame(&frame, &pool).unwrap();
+        let pending = gpu.request_parts(&frame, &parts).unwrap();
+        let excerpts = Arc::new(pending.wait(&pool).unwrap());
+        let got = converted(&CPU, DeviceFrame::Host(Arc::clone(&excerpts)));
+        let want = converted(&CPU, DeviceFrame::Host(Arc::clone(&whole)));
+        for (x, y) in SIZE.rect().pixels().filter(|&(x, y)| is_in_a_part(x, y)) {
+            for colour in 0..3 {
+                assert_eq!(got.view().at(colour, x, y), want.view().at(colour, x, y));
+            }
+        }
+
+        let mut changed = Frame::from_shared(excerpts);
+        let stride = changed.first_plane().stride;
+        let mut expected = jpeg.decoded();
+        for (x, y) in parts.iter().flat_map(|part| part.pixels()) {
+            let at = y as usize * stride + x as usize;
+            changed.bytes.make_mut(&pool).unwrap()[at] = 7;
+            expected[at] = 7;
+        }
+        let frame = gpu.replace_parts(frame, &parts, &changed).unwrap();
+        assert!(gpu.download_frame(&frame, &pool).unwrap().bytes[..] == expected);
+    }
 }

@@ -46,6 +46,7 @@ agreement! {
     demosaic: 4e-5,
     jpeg_thumbnail: 8e-6,
     warp: 1e-4,
+    jpeg_warp: 1.2e-4,
     quantise: 5e-7,
     add: 0.0,
     blur: 8e-6,

@@ -7,6 +7,7 @@ mod support;
 mod canaries;
 mod jpeg;
 mod kernels;
+mod measuring;
 mod methods;
 mod programs;
 mod sharing;

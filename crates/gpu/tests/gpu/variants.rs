@@ -7,7 +7,6 @@ use florastack_core::graph::{Encoding, Graph};
 use florastack_core::{Fault, FrameFormat, Layout, Mosaic, SampleType, Transfer};
 use florastack_gpu::cases::{Effort, RandomJpeg};
 use florastack_gpu::{Gpu, Probe, Variant};
-use florastack_shaders::KERNELS;
 use florastack_stack::{Method, Settings, Subject, example_passes};
 use rayon::prelude::*;
 
@@ -155,14 +154,14 @@ fn variants_of_all_stacks() -> BTreeSet<Variant> {
 }
 
 /// The same GPU, watched by `probe`.
-fn probed(gpu: &Gpu, probe: &Probe) -> Gpu {
+pub(crate) fn probed(gpu: &Gpu, probe: &Probe) -> Gpu {
     let mut gpu = gpu.clone();
     gpu.probe = Some(probe.clone());
     gpu
 }
 
 /// The variants that the self-test dispatches.
-fn self_tested(gpu: &Gpu) -> BTreeSet<Variant> {
+pub(crate) fn self_tested(gpu: &Gpu) -> BTreeSet<Variant> {
     let probe = Probe::default();
     probed(gpu, &probe).self_test(&CPU).unwrap();
     probe.seen()
@@ -175,20 +174,28 @@ fn the_self_test_runs_every_variant_that_a_stack_can_dispatch() {
     let untested: Vec<&Variant> = dispatched.difference(&tested).collect();
     assert!(untested.is_empty(), "{untested:#?}");
 
-    // The stacks above reach every kernel but these. No pass uses the first five, and the other two
-    // go by the name of the JPEG kernel that follows them.
-    let mut unreached: Vec<&str> = KERNELS.iter().map(|kernel| kernel.name).collect();
-    unreached.retain(|&name| dispatched.iter().all(|variant| variant.kernel != name));
-    let expected = [
-        "convolve",
-        "pack",
-        "unpack",
-        "patch_sums",
-        "patch_sums_subgroup",
-        "jpeg_sync",
-        "jpeg_starts",
+    // The other kernels measure frames. `measuring.rs` shows the same of them.
+    let merging = [
+        "convert",
+        "demosaic",
+        "warp",
+        "jpeg_warp",
+        "quantise",
+        "add",
+        "blur",
+        "box_blur",
+        "down",
+        "up",
+        "contrast",
+        "blend",
+        "range",
+        "clamp",
+        "shrink",
+        "correct",
+        "jpeg_blocks",
     ];
-    assert_eq!(unreached, expected);
+    let reached: BTreeSet<&str> = dispatched.iter().map(|variant| variant.kernel).collect();
+    assert_eq!(reached, BTreeSet::from(merging));
 }
 
 /// The test above reads variants off graphs, so this shows that those are the ones that run.

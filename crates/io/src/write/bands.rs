@@ -15,12 +15,21 @@ pub(super) fn encode_in_order<Band: Send>(
     mut write: impl FnMut(Band) -> io::Result<()>,
 ) -> io::Result<()> {
     let batch = BANDS_PER_THREAD * rayon::current_num_threads();
-    for first in (0..count).step_by(batch) {
-        let numbers = first..count.min(first + batch);
-        let encoded: Vec<_> = numbers.into_par_iter().map(&encode).collect();
-        for band in encoded {
+    let mut write_all = |bands: Vec<io::Result<Band>>| -> io::Result<()> {
+        for band in bands {
             write(band?)?;
         }
+        Ok(())
+    };
+    // While this thread writes one batch, the others encode the next.
+    let mut encoded = Vec::new();
+    for first in (0..count).step_by(batch) {
+        let numbers = first..count.min(first + batch);
+        let earlier = std::mem::take(&mut encoded);
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| encoded = numbers.into_par_iter().map(&encode).collect());
+            write_all(earlier)
+        })?;
     }
-    Ok(())
+    write_all(encoded)
 }

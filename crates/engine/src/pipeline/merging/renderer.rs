@@ -1,11 +1,12 @@
 //! Making one merged picture: the method's first pass, its analysis, and its further passes.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use florastack_align::Thumbnail;
-use florastack_core::{Fault, Image, ImageWriter, Piece, Planes, Rect, SampleType, Sink};
+use florastack_core::{
+    Fault, Image, ImageWriter, Piece, Planes, PlanesWriter, Rect, SampleType, Sink,
+};
 use florastack_stack::{
     Choices, DEPTH, DepthEvidence, Findings, Pass, SampleEvidence, Settings, Stacker, SurfaceDepth,
 };
@@ -181,20 +182,16 @@ impl<'a> Renderer<'a> {
         let mut depth = None;
         if let Some((pixels, channels)) = pass.depth_shape() {
             area = self.canvas.size.rect();
-            depth = Some(Mutex::new(Planes::new(pixels, channels)));
+            depth = Some(Planes::new(pixels, channels));
         }
 
-        let on_gpu = self.run(pass, area, begun, &|piece: Piece| match &depth {
-            Some(depth) if piece.name == DEPTH => {
-                piece.copy_into(&mut depth.lock().unwrap_or_else(PoisonError::into_inner));
-            }
+        let depth_writer = depth.as_mut().map(PlanesWriter::new);
+        let on_gpu = self.run(pass, area, begun, &|piece: Piece| match &depth_writer {
+            Some(depth) if piece.name == DEPTH => depth.write(piece.samples, piece.rect),
             _ => writer.write(piece.samples, piece.rect),
         })?;
-        let unlocked = |depth: Mutex<_>| depth.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Ok(FirstPassOutcome {
-            depth: depth.map(unlocked),
-            on_gpu,
-        })
+        drop(depth_writer);
+        Ok(FirstPassOutcome { depth, on_gpu })
     }
 
     /// Runs a pass where its area meets `window`, and writes its picture.

@@ -7,6 +7,7 @@ use flate2::{Decompress, FlushDecompress};
 use weezl::decode::Decoder;
 use weezl::{BitOrder, LzwStatus};
 
+use super::lzw::LzwTable;
 use crate::error::Cause;
 use crate::ifd::directory::Directory;
 use crate::ifd::tag::{self, compression};
@@ -66,7 +67,7 @@ pub(super) fn copy_uncompressed(stored: &[u8], out: &mut [u8]) -> Result<(), Cau
 #[derive(Default)]
 pub(super) struct Decoders {
     deflate: Option<Decompress>,
-    lzw: Option<Decoder>,
+    lzw: Option<Box<LzwTable>>,
     old_lzw: Option<Decoder>,
 }
 
@@ -83,16 +84,19 @@ impl Decoders {
         Ok(())
     }
 
-    pub fn expand_lzw(&mut self, mut stored: &[u8], mut out: &mut [u8]) -> Result<(), Cause> {
+    pub fn expand_lzw(&mut self, stored: &[u8], out: &mut [u8]) -> Result<(), Cause> {
         // The data starts with the clear code, 256. Files from before TIFF 6 put the low bits of
         // each code first, so theirs starts with a zero byte.
-        let decoder = if stored.first() == Some(&0) {
-            let new = || Decoder::new(BitOrder::Lsb, LZW_SYMBOL_BITS);
-            self.old_lzw.get_or_insert_with(new)
-        } else {
-            let new = || Decoder::with_tiff_size_switch(BitOrder::Msb, LZW_SYMBOL_BITS);
-            self.lzw.get_or_insert_with(new)
-        };
+        if stored.first() == Some(&0) {
+            return self.expand_old_lzw(stored, out);
+        }
+        let table = self.lzw.get_or_insert_with(LzwTable::new);
+        table.expand(stored, out).ok_or_else(truncated)
+    }
+
+    fn expand_old_lzw(&mut self, mut stored: &[u8], mut out: &mut [u8]) -> Result<(), Cause> {
+        let new = || Decoder::new(BitOrder::Lsb, LZW_SYMBOL_BITS);
+        let decoder = self.old_lzw.get_or_insert_with(new);
         decoder.reset();
         while !out.is_empty() {
             let progress = decoder.decode_bytes(stored, out);

@@ -17,6 +17,7 @@ mod chunks;
 mod colour;
 mod compression;
 mod description;
+mod lzw;
 mod ome_set;
 mod pages;
 mod predictor;
