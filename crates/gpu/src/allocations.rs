@@ -7,8 +7,16 @@ use florastack_core::graph::InvalidGraph;
 use florastack_core::{Allocation, Allocator, DeviceFrame, DeviceImage, FrameFormat};
 
 use crate::home::Home;
-use crate::jpeg::DecodedFrame;
+use crate::jpeg::FirstUnits;
 use crate::store::LentBuffer;
+
+/// A frame that was decoded on the GPU, and stays there.
+pub(crate) struct DecodedFrame {
+    /// The frame's bytes, laid out as on the host.
+    pub samples: Arc<LentBuffer>,
+    /// What a download must start with, unless parts of the frame have been replaced.
+    pub first_units: Option<Arc<FirstUnits>>,
+}
 
 enum Held {
     Image {

@@ -4,9 +4,8 @@
 //! On Vulkan and DX12 wgpu has a *guard*, which refuses a buffer that would take the process past
 //! the system's budget for it, and the merge then takes smaller tiles.
 //!
-//! Metal and GL have none: wgpu makes whatever buffer the driver grants, and
-//! on GL does not even ask whether it was granted. Too much then shows only as paging, or as work
-//! that is not done.
+//! Metal and GL have none: wgpu makes whatever buffer the driver grants, and on GL does not even
+//! ask whether it was granted. Too much then shows only as paging, or as work that is not done.
 
 use wgpu::{Backend, DeviceType};
 

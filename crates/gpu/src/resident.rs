@@ -5,7 +5,8 @@ use std::sync::Arc;
 use florastack_core::graph::InvalidGraph;
 use florastack_core::{Bytes, DeviceFrame, Fault, Frame, FrameFormat, Lease, Pool, Rect, Scan};
 
-use crate::jpeg::{DecodedFrame, UploadedScan};
+use crate::allocations::DecodedFrame;
+use crate::jpeg::UploadedScan;
 use crate::run::environment::Environment;
 use crate::runs::Runs;
 use crate::stream::{Fetch, Span, Stream};

@@ -204,8 +204,7 @@ impl Attempt {
     fn configured(&self, gpu: &Gpu) -> Gpu {
         let mut gpu = gpu.clone();
         gpu.budget = self.budget.for_gpu(gpu.adapter());
-        gpu.timings = (self.times_kernels && std::env::var_os("FS_NK").is_none())
-            .then(|| self.timings.clone());
+        gpu.timings = self.times_kernels.then(|| self.timings.clone());
         gpu
     }
 

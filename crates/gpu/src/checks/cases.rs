@@ -34,9 +34,9 @@ pub enum Effort {
 
 #[derive(Clone, Copy, Debug)]
 enum Trials {
-    OfOperation(fn(Size) -> Vec<Trial>),
-    OfRuns,
-    OfJpeg,
+    Operation(fn(Size) -> Vec<Trial>),
+    Runs,
+    Jpeg,
 }
 
 /// One comparison of kernels with an oracle.
@@ -61,7 +61,7 @@ pub fn all() -> Vec<Case> {
                 name: kernel.name,
                 kernels: vec![kernel.name],
                 tolerance: case.tolerance,
-                trials: Trials::OfOperation(case.trials),
+                trials: Trials::Operation(case.trials),
             });
         }
     }
@@ -70,14 +70,14 @@ pub fn all() -> Vec<Case> {
         kernels: vec!["copy_runs"],
         // It only copies.
         tolerance: 0.0,
-        trials: Trials::OfRuns,
+        trials: Trials::Runs,
     });
     cases.push(Case {
         name: "jpeg",
         kernels: vec!["jpeg_sync", "jpeg_starts", "jpeg_blocks"],
         // It works in whole numbers throughout.
         tolerance: 0.0,
-        trials: Trials::OfJpeg,
+        trials: Trials::Jpeg,
     });
     cases
 }
@@ -151,12 +151,12 @@ impl Case {
         size: Size,
     ) -> Vec<Result<Vec<Difference>, Fault>> {
         match self.trials {
-            Trials::OfOperation(make_trials) => make_trials(size)
+            Trials::Operation(make_trials) => make_trials(size)
                 .par_chunks(TRIALS_A_BATCH)
                 .map(|batch| trials::differences(environment, oracle, batch))
                 .collect(),
-            Trials::OfRuns => vec![runs_trial::difference(environment, size).map(|one| vec![one])],
-            Trials::OfJpeg => jpeg_trial::HALVINGS
+            Trials::Runs => vec![runs_trial::difference(environment, size).map(|one| vec![one])],
+            Trials::Jpeg => jpeg_trial::HALVINGS
                 .into_par_iter()
                 .map(|halved| jpeg_trial::differences(environment, size, halved))
                 .collect(),

@@ -9,6 +9,7 @@ use wgpu::Buffer;
 
 use super::coded::prepare;
 use super::first_units::FirstUnits;
+use crate::allocations::DecodedFrame;
 use crate::kernels::job::Job;
 use crate::kernels::jpeg::JpegParams;
 use crate::pipelines::kernel_named;
@@ -38,16 +39,8 @@ pub(crate) struct UploadedScan {
     first_units: Arc<FirstUnits>,
 }
 
-/// A frame that was decoded on the GPU, and stays there.
-pub(crate) struct DecodedFrame {
-    /// The frame's bytes, laid out as on the host.
-    pub samples: Arc<LentBuffer>,
-    /// What a download must start with, unless parts of the frame have been replaced.
-    pub first_units: Option<Arc<FirstUnits>>,
-}
-
 impl UploadedScan {
-    /// Uploads `scan`, and starts the search for its pieces. It gives `None` if the data is damaged.
+    /// Uploads `scan`, and starts the search for its pieces. Damaged data gives `None`.
     pub fn new(
         environment: &Environment,
         stream: &mut Stream,

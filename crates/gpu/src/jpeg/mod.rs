@@ -6,4 +6,5 @@ mod coded;
 mod decoder;
 mod first_units;
 
-pub(crate) use decoder::{DecodedFrame, UploadedScan};
+pub(crate) use decoder::UploadedScan;
+pub(crate) use first_units::FirstUnits;

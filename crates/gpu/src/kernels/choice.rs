@@ -11,11 +11,11 @@ use crate::pipelines::kernel_named;
 pub(crate) const JPEG_WARP: &str = "jpeg_warp";
 
 /// The kernel for a step of `graph`, when it is run on a frame of this format. It has the name of
-/// the step's operation, except that mosaics, JPEGs and adapters with subgroups have some kernels of
-/// their own. It is `None` if the kernel of a later step does this one's work too.
+/// the step's operation, except that mosaics, JPEGs and adapters with subgroups have some kernels
+/// of their own. It is `None` if the kernel of a later step does this one's work too.
 ///
 /// It fails with [`Fault::DoesNotFit`] if there is no such kernel. So it does for the thumbnails of
-/// frames that are no JPEGs: those are in the host's memory, and are reduced there sooner than sent.
+/// frames that are no JPEGs: those are on the host, and are reduced there sooner than sent.
 pub(crate) fn kernel_for(
     graph: &Graph,
     step: &Step,
@@ -37,9 +37,6 @@ pub(crate) fn kernel_for(
 
 /// Whether an image is the converted frame, and nothing but a warp wants it.
 fn is_only_warped(graph: &Graph, image: ImageId) -> bool {
-    if std::env::var_os("FS_NOFUSE").is_some() {
-        return false;
-    }
     let maker = graph.maker(image).map(|step| &step.op);
     let mut readers = graph.steps().iter().filter(|step| step.reads(image));
     matches!(maker, Some(Op::Convert(_)))

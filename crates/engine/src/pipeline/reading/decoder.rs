@@ -200,7 +200,7 @@ fn on_host(decoded: Decoded, is_plain_jpeg: bool) -> DecodedFrame {
 fn resident(gpu: &Gpu, frame: DeviceFrame, metadata: Metadata) -> DecodedFrame {
     DecodedFrame {
         pixels: DevicePixels::Resident {
-            gpu: gpu.clone(),
+            gpu: Box::new(gpu.clone()),
             frame,
         },
         is_plain_jpeg: true,

@@ -95,7 +95,7 @@ impl Pixels {
 #[derive(Clone)]
 pub(crate) enum DevicePixels {
     Host(Pixels),
-    Resident { gpu: Gpu, frame: DeviceFrame },
+    Resident { gpu: Box<Gpu>, frame: DeviceFrame },
 }
 
 impl DevicePixels {

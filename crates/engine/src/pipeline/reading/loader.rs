@@ -236,8 +236,8 @@ impl FrameLoader {
         Ok(DevicePixels::Host(pixels))
     }
 
-    /// The pixels of [`FrameLoader::load`] on the host, smaller by `reduction`, which is 1 or even. They come
-    /// from the frame's overview or from the cache, if either has them.
+    /// The pixels of [`FrameLoader::load`] on the host, smaller by `reduction`, which is 1 or
+    /// even. They come from the frame's overview or from the cache, if either has them.
     pub fn load_again(
         &self,
         attempt: &Attempt,
