@@ -15,8 +15,8 @@ jobs:
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v5
+      - run: pipx install maturin
       - run: cargo xtask dist
-      - run: pipx run maturin build --release --locked -m crates/python/Cargo.toml -o target/dist
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}
@@ -31,9 +31,11 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v5
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes ./*
+          path: dist
+      - run: gh release create "$GITHUB_REF_NAME" --draft --notes-file CHANGELOG.md dist/*
         env:
           GH_TOKEN: ${{ github.token }}

@@ -7,75 +7,57 @@
 //! other outputs, budgets and inputs. The variable `FLORASTACK` may name another build of the
 //! program to time.
 
+#[path = "../common/stackers.rs"]
+mod stackers;
 mod workloads;
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use florastack::{Compute, DeviceKind};
-use florastack_testkit::has_program;
 use rayon::prelude::*;
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 
+use crate::stackers::{Stacker, installed_peers, list_files};
+
 /// Our own rows show the median of this many runs.
 const RUNS: usize = 5;
-
 /// The other stackers are run this many times.
 const PEER_RUNS: usize = 1;
-
 const DEFAULT_FRAME_COUNT: usize = 100;
 
-/// With these flags enfuse merges by sharpness alone, and not by exposure.
-const ENFUSE_FLAGS: [&str; 4] = [
-    "--exposure-weight=0",
-    "--saturation-weight=0",
-    "--contrast-weight=1",
-    "--hard-mask",
-];
-
-/// The files that every row works on.
-struct Workload {
-    folder: PathBuf,
-    frames: Vec<PathBuf>,
-    /// Where each stacker writes its result.
-    output: PathBuf,
-}
-
-/// What a row times.
-enum Task {
-    /// The frames are read and decoded in this process.
-    Decode,
-    /// A stacker is run.
-    Run(Command),
-}
-
 /// One row of the table of results.
+#[derive(Clone)]
 struct Row {
     name: &'static str,
-    task: Task,
-    /// How many times the task is to be run.
+    /// What is timed. With none, the frames are only read and decoded, in this process.
+    stacker: Option<Stacker>,
+    frames: PathBuf,
+    output: PathBuf,
+    /// How many times it is to be run.
     runs: usize,
     /// How long each run has taken.
     seconds: Vec<f64>,
 }
 
 impl Row {
-    fn new(name: &'static str, runs: usize, task: Task) -> Self {
+    /// A row on the same frames, in which this program is run with some flags.
+    fn with_flags(&self, name: &'static str, flags: &[&str]) -> Self {
         Self {
             name,
-            task,
-            runs,
-            seconds: Vec::new(),
+            stacker: Some(Stacker::ours(flags)),
+            ..self.clone()
         }
     }
 
-    fn measure_once(&mut self, workload: &Workload) {
+    fn measure_once(&mut self) {
+        // Freeing the result of the run before is no part of a run.
+        let _ = std::fs::remove_file(&self.output);
         let start = Instant::now();
-        match &mut self.task {
-            Task::Decode => decode_all(&workload.frames),
-            Task::Run(command) => run_stacker(command, &workload.output),
+        match &self.stacker {
+            Some(stacker) => assert!(stacker.stack(&self.frames, &self.output), "{}", self.name),
+            None => decode_all(&list_files(&self.frames)),
         }
         self.seconds.push(start.elapsed().as_secs_f64());
     }
@@ -88,25 +70,33 @@ impl Row {
 }
 
 fn main() {
-    // `cargo test --all-targets` runs benchmarks too, but only `cargo bench` passes this flag.
-    if !std::env::args().any(|argument| argument == "--bench") {
+    let Some(mut arguments) = stackers::arguments() else {
         return;
-    }
+    };
+    let wants_all = arguments.extract_if(.., |own| own == "--all").count() > 0;
     let scratch = tempfile::tempdir().expect("there is a temporary folder");
-    let workload = prepare_workload(scratch.path().join("out.tif"));
-    let mut rows = rows(&workload);
+    let decoding = Row {
+        name: "decoding alone",
+        stacker: None,
+        frames: prepare_frames(&arguments),
+        output: scratch.path().join("out.tif"),
+        runs: RUNS,
+        seconds: Vec::new(),
+    };
+    let mut rows = rows(&decoding, wants_all);
 
     // The rows take turns, so that a machine whose speed drifts treats them alike.
     for round in 0..RUNS {
         for row in &mut rows {
             if round < row.runs {
-                row.measure_once(&workload);
+                row.measure_once();
             }
         }
     }
 
     let threads = rayon::current_num_threads();
-    println!("{} frames, {threads} threads", workload.frames.len());
+    let frame_count = list_files(&decoding.frames).len();
+    println!("{frame_count} frames, {threads} threads");
     let decoding_seconds = rows[0].median_seconds();
     for row in &rows {
         let seconds = row.median_seconds();
@@ -118,139 +108,88 @@ fn main() {
     }
 }
 
-/// Finds the frames that the arguments name, or makes them.
-fn prepare_workload(output: PathBuf) -> Workload {
-    let mut arguments = std::env::args()
-        .skip(1)
-        .filter(|argument| !argument.starts_with("--"));
-    let count = match arguments.next() {
+/// The folder of frames that the arguments name. The frames are made if there are none.
+fn prepare_frames(arguments: &[String]) -> PathBuf {
+    let count = match arguments.first() {
         Some(count) => count.parse().expect("FRAMES is a number"),
         None => DEFAULT_FRAME_COUNT,
     };
-    let folder = match arguments.next() {
+    let folder = match arguments.get(1) {
         Some(folder) => PathBuf::from(folder),
         None => Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("workload-{count}")),
     };
-
     std::fs::create_dir_all(&folder).expect("the folder can be made");
     if list_files(&folder).is_empty() {
         workloads::write_slope(&folder, count);
     }
-    Workload {
-        frames: list_files(&folder),
-        folder,
-        output,
-    }
+    folder
 }
 
-fn list_files(folder: &Path) -> Vec<PathBuf> {
-    florastack_io::find::visible(folder).expect("the folder can be read")
-}
-
-/// The rows that this machine can run. Decoding comes first, and the rest are compared with it.
-fn rows(workload: &Workload) -> Vec<Row> {
-    let mut rows = vec![Row::new("decoding alone", RUNS, Task::Decode)];
+/// The rows that this machine can run. `decoding` comes first, and the rest are compared with it.
+fn rows(decoding: &Row, wants_all: bool) -> Vec<Row> {
+    let mut rows = vec![decoding.clone()];
     let has_gpu = Compute::auto().device().kind == DeviceKind::Gpu;
-    let on = |device: &str| florastack(&workload.folder, &workload.output, &["--device", device]);
     if has_gpu {
-        rows.push(Row::new("florastack, GPU", RUNS, on("auto")));
+        rows.push(decoding.with_flags("florastack, GPU", &[]));
     }
-    rows.push(Row::new("florastack, CPU", RUNS, on("cpu")));
-    if std::env::args().any(|argument| argument == "--all") {
-        rows.extend(other_outputs(workload));
-        rows.extend(budgets(workload, has_gpu));
-        rows.extend(other_inputs(workload));
+    rows.push(decoding.with_flags("florastack, CPU", &["--device", "cpu"]));
+    if wants_all {
+        rows.extend(other_outputs(decoding));
+        rows.extend(budgets(decoding, has_gpu));
+        rows.extend(other_inputs(decoding));
     }
-    if has_program("focus-stack") {
-        rows.push(Row::new("focus-stack", PEER_RUNS, focus_stack(workload)));
-    }
-    if has_program("enfuse") {
-        rows.push(Row::new(
-            "enfuse, with no alignment",
-            PEER_RUNS,
-            enfuse(workload),
-        ));
+    for peer in installed_peers() {
+        rows.push(Row {
+            name: peer.name,
+            stacker: Some(peer.stacker),
+            runs: PEER_RUNS,
+            ..decoding.clone()
+        });
     }
     rows
 }
 
-fn other_outputs(workload: &Workload) -> Vec<Row> {
-    let beside = |name: &str| workload.output.with_file_name(name);
-    let to = |name: &str| florastack(&workload.folder, &beside(name), &[]);
-    let with = |flag: &str, name: &str| {
-        let path = beside(name);
-        let flags = [flag, &path.to_string_lossy()];
-        florastack(&workload.folder, &workload.output, &flags)
+fn other_outputs(plain: &Row) -> Vec<Row> {
+    let beside = |file: &str| plain.output.with_file_name(file);
+    let to = |name, file| Row {
+        output: beside(file),
+        ..plain.with_flags(name, &[])
     };
+    let with = |name, flag, file| plain.with_flags(name, &[flag, &beside(file).to_string_lossy()]);
     vec![
-        Row::new("to a JPEG", RUNS, to("out.jpg")),
-        Row::new("to a PNG", RUNS, to("out.png")),
-        Row::new("with a depth map", RUNS, with("--depth-map", "depth.png")),
-        Row::new("with an HTML report", RUNS, with("--report", "report.html")),
+        to("to a JPEG", "out.jpg"),
+        to("to a PNG", "out.png"),
+        with("with a depth map", "--depth-map", "depth.png"),
+        with("with an HTML report", "--report", "report.html"),
     ]
 }
 
-fn budgets(workload: &Workload, has_gpu: bool) -> Vec<Row> {
+fn budgets(plain: &Row, has_gpu: bool) -> Vec<Row> {
     let mut names = vec!["--memory 600M"];
     if has_gpu {
         names.extend(["--threads 4", "--threads 4 --vram 3G", "--vram 1G"]);
     }
-    let row = |name: &'static str| {
-        let flags: Vec<&str> = name.split(' ').collect();
-        let task = florastack(&workload.folder, &workload.output, &flags);
-        Row::new(name, RUNS, task)
-    };
+    let row = |name: &'static str| plain.with_flags(name, &Vec::from_iter(name.split(' ')));
     names.into_iter().map(row).collect()
 }
 
 /// Rows whose frames are made beside the output, and removed with it.
-fn other_inputs(workload: &Workload) -> Vec<Row> {
+fn other_inputs(plain: &Row) -> Vec<Row> {
     let row = |name: &'static str, write: &dyn Fn(&Path)| {
-        let folder = workload.output.with_file_name(name);
-        std::fs::create_dir(&folder).expect("the folder can be made");
-        write(&folder);
-        Row::new(name, RUNS, florastack(&folder, &workload.output, &[]))
+        let frames = plain.output.with_file_name(name);
+        std::fs::create_dir(&frames).expect("the folder can be made");
+        write(&frames);
+        Row {
+            frames,
+            ..plain.with_flags(name, &[])
+        }
     };
-    let frames = &workload.frames;
+    let frames = &list_files(&plain.frames);
     vec![
         row("16 layered frames", &workloads::write_layered),
         row("LZW TIFFs", &|to| workloads::write_lzw(frames, to)),
         row("Deflate TIFFs", &|to| workloads::write_deflate(frames, to)),
     ]
-}
-
-fn florastack(frames: &Path, output: &Path, flags: &[&str]) -> Task {
-    let this_build = env!("CARGO_BIN_EXE_florastack");
-    let mut command = Command::new(std::env::var_os("FLORASTACK").unwrap_or(this_build.into()));
-    command.arg("stack").arg(frames);
-    command.arg("-o").arg(output);
-    command.arg("--force").args(flags);
-    Task::Run(command)
-}
-
-fn focus_stack(workload: &Workload) -> Task {
-    let mut command = Command::new("focus-stack");
-    command.arg(format!("--output={}", workload.output.display()));
-    command.args(&workload.frames);
-    Task::Run(command)
-}
-
-fn enfuse(workload: &Workload) -> Task {
-    let mut command = Command::new("enfuse");
-    command.args(ENFUSE_FLAGS);
-    command.arg("-o").arg(&workload.output);
-    command.args(&workload.frames);
-    Task::Run(command)
-}
-
-/// Removes the result of the run before, and runs a stacker, which must succeed.
-fn run_stacker(command: &mut Command, output: &Path) {
-    let _ = std::fs::remove_file(output);
-    let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status();
-    assert!(
-        status.is_ok_and(|status| status.success()),
-        "{command:?} failed"
-    );
 }
 
 /// Reads and decodes every file on all cores. This is the least that a stacker on the CPU must do,

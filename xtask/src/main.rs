@@ -30,8 +30,9 @@ cargo xtask COMMAND
   ports [--all-targets]    lints for macOS and Windows, from any system (needs rustup target add)
   coverage                 line coverage, against a floor for each crate (needs cargo-llvm-cov)
   bench [FRAMES] [FOLDER]  the whole process, beside decoding alone and any peer; --all adds rows
+  quality [--pairs FOLDER] the pictures of each method and any peer, against the truth
   shader KERNEL TARGET     a kernel as spirv, msl, hlsl, glsl or wgsl, to standard output
-  dist                     an archive of the program for this platform, in target/dist";
+  dist                     an archive and a Python wheel for this platform, in target/dist";
 
 const EXIT_WRONG_USAGE: u8 = 2;
 
@@ -45,6 +46,9 @@ fn main() -> ExitCode {
         ["coverage"] => coverage::run(),
         ["bench", rest @ ..] => {
             show(cargo("bench -p florastack-cli --bench process --").args(rest))
+        }
+        ["quality", rest @ ..] => {
+            show(cargo("bench -p florastack-cli --bench quality --").args(rest))
         }
         ["shader", name, target] => print_shader(name, target),
         ["dist"] => dist::run(),

@@ -8,10 +8,11 @@ use std::process::ExitCode;
 
 use eframe::egui::ViewportBuilder;
 use florastack::Compute;
-use florastack_app::{App, NativeChooser, Surroundings, icon};
+use florastack_app::{App, NativeChooser, Surroundings};
 
 /// The name that the system files the app's settings under.
 const APP_ID: &str = "florastack";
+const ICON: &[u8] = include_bytes!("../desktop/florastack.png");
 const USAGE: &str = "Usage: florastack-app [FOLDER | FILE... | PROJECT | --list FILE]";
 
 fn main() -> ExitCode {
@@ -51,7 +52,7 @@ fn run(paths: Vec<PathBuf>) -> ExitCode {
     let options = eframe::NativeOptions {
         viewport: ViewportBuilder::default()
             .with_app_id(APP_ID)
-            .with_icon(icon())
+            .with_icon(eframe::icon_data::from_png_bytes(ICON).unwrap_or_default())
             .with_inner_size([1280.0, 720.0])
             .with_min_inner_size([960.0, 560.0]),
         ..Default::default()

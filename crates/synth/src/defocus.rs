@@ -2,11 +2,13 @@
 //!
 //! A tilted layer needs another blur in every row of every frame. So that this is cheap, each layer
 //! is blurred once by a few fixed amounts, and any other blur is a mix of the two nearest.
+//! Or else rays are traced through the `aperture`, and the blurs only close the gaps between them.
 
 use florastack_core::{Planes, Rect};
 use rayon::prelude::*;
 
-use crate::paint::{COLOURS, Depth, Layer, OPACITY};
+use crate::aperture::{self, RADIUS_IN_SIGMAS, RAY_WIDTH, RAYS};
+use crate::paint::{COLOURS, Depth, Layer, OPACITY, Point};
 use crate::spec::Spec;
 
 /// The sigmas of the fixed Gaussian blurs, in pixels. No layer is blurred by more than the last.
@@ -42,13 +44,50 @@ impl BlurredScene {
     pub fn render(&self, area: Rect, focus: Focus) -> Planes {
         let mut picture = Planes::new(area, COLOURS);
         for y in area.y0..area.y1 {
+            if self.spec.traces_rays && matches!(focus, Focus::Frame(_)) {
+                self.trace_row(&mut picture, y, focus);
+                continue;
+            }
             for (number, layer) in self.layers.iter().enumerate() {
                 let depth = self.depth_of(number, y);
-                let sigma = self.sigma_at(depth, focus);
+                let sigma = self.sigma_at(depth, focus).abs();
                 layer.composite_row(&mut picture, y, sigma, self.sway_of(number, focus));
             }
         }
         picture
+    }
+
+    /// Fills row `y` of `picture` with the mean of what each point of the aperture sees.
+    fn trace_row(&self, picture: &mut Planes, y: i32, focus: Focus) {
+        let area = picture.rect();
+        let mut opacity = vec![0.0; area.width()];
+        let mut light = opacity.clone();
+        for ray in 0..RAYS {
+            let crossing = aperture::crossing(ray);
+            // The share of the ray that has come past the nearer layers, at each pixel.
+            let mut passing = vec![1.0 / RAYS as f32; area.width()];
+            for (number, layer) in self.layers.iter().enumerate().rev() {
+                let sigma = self.sigma_at(self.depth_of(number, y), focus);
+                let radius = RADIUS_IN_SIGMAS * sigma;
+                let start = Point {
+                    x: (area.x0 - self.sway_of(number, focus)) as f32 + radius * crossing.x,
+                    y: y as f32 + radius * crossing.y,
+                };
+                let samples = layer.blurred_by_at_most(RAY_WIDTH * sigma.abs()).view();
+                for colour in 0..COLOURS {
+                    aperture::shifted_row(samples, colour, start, &mut light);
+                    let mut view = picture.view_mut();
+                    let sums = view.row(colour, y).iter_mut();
+                    for ((sum, light), share) in sums.zip(&light).zip(&passing) {
+                        *sum += share * light;
+                    }
+                }
+                aperture::shifted_row(samples, OPACITY, start, &mut opacity);
+                for (share, opacity) in passing.iter_mut().zip(&opacity) {
+                    *share *= 1.0 - opacity;
+                }
+            }
+        }
     }
 
     /// The frame in which the surface that shows at a pixel of the truth is sharpest.
@@ -81,13 +120,13 @@ impl BlurredScene {
         (self.spec.sway * (pace * (index as f32 - sharpest_frame)).sin()).round() as i32
     }
 
-    /// The sigma of the blur at `depth`, in pixels.
+    /// The sigma of the blur at `depth`, in pixels. It is negative in front of the focus.
     fn sigma_at(&self, depth: f32, focus: Focus) -> f32 {
         match focus {
             Focus::Everywhere => 0.0,
             Focus::Frame(index) => {
                 let sharpest_frame = depth * (self.spec.frames - 1) as f32;
-                self.spec.aperture * (sharpest_frame - index as f32).abs()
+                self.spec.aperture * (sharpest_frame - index as f32)
             }
         }
     }
@@ -119,6 +158,12 @@ impl BlurredLayer {
                 .map(|&sigma| in_focus.blurred(sigma))
                 .collect(),
         }
+    }
+
+    /// The widest of its fixed blurs that is no wider than `sigma`.
+    fn blurred_by_at_most(&self, sigma: f32) -> &Planes {
+        let wider = SIGMAS[..self.blurs.len()].partition_point(|&fixed| fixed <= sigma);
+        &self.blurs[wider - 1]
     }
 
     /// Lays row `y` of the layer, blurred by `sigma` and moved right by `shift`, over that row of

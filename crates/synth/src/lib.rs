@@ -7,6 +7,7 @@
 //! The tests' thresholds were measured on exactly these pixels. Drawing random numbers in another
 //! order, or one more or fewer of them, paints a different scene.
 
+mod aperture;
 mod camera;
 mod defocus;
 mod paint;

@@ -28,8 +28,11 @@ pub struct Spec {
     pub frames: usize,
     /// The seed of everything random, in the scene and in the camera.
     pub seed: u64,
-    /// How much the sigma of the Gaussian blur grows for each frame away from focus, in pixels.
+    /// How much the sigma of the blur grows for each frame away from focus, in pixels.
     pub aperture: f32,
+    /// Whether rays are traced through a round aperture, so that the lens sees round near things
+    /// as a real one does. Otherwise each layer is simply blurred, which is far quicker.
+    pub traces_rays: bool,
     /// The sigma of the blur that is left in perfect focus, in pixels.
     pub softness: f32,
     /// The standard deviation of the noise in the encoded samples, where white is 1.
@@ -57,6 +60,7 @@ impl Spec {
             frames,
             seed: 1,
             aperture: 0.8,
+            traces_rays: false,
             softness: 0.6,
             noise: 0.004,
             breathing: 0.015,

@@ -235,7 +235,10 @@ fn ask_about_frames(
             "Some frames have changed",
             Buttons::or_cancel("Use them anyway"),
             |ui| {
-                ui.label("They are not the files that the project was saved with, so the picture may differ.");
+                ui.label(
+                    "They are not the files that the project was saved with, so the picture may \
+                     differ.",
+                );
                 show_files(ui, &stuck.changed);
             },
         )

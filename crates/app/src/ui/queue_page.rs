@@ -23,21 +23,29 @@ pub fn show(ui: &mut Ui, state: &mut State) {
     Panel::bottom("queue outputs").frame(frame).show(ui, |ui| {
         ui.add_enabled_ui(state.queue.running.is_none(), |ui| show_outputs(ui, state));
     });
-    CentralPanel::default().frame(Frame::new().inner_margin(10)).show(ui, |ui| {
-        if state.queue.stacks.is_empty() {
-            ui.weak("Add a folder. Each folder in it is a stack, and loose frames are split by time and subject.");
-        }
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            let mut corrected = None;
-            for index in 0..state.queue.stacks.len() {
-                let card = ui.push_id(index, |ui| frame.corner_radius(6).show(ui, |ui| show_stack(ui, state, index)).inner);
-                corrected = corrected.or(card.inner.map(|correction| (index, correction)));
+    CentralPanel::default()
+        .frame(Frame::new().inner_margin(10))
+        .show(ui, |ui| {
+            if state.queue.stacks.is_empty() {
+                ui.weak(
+                    "Add a folder. Each folder in it is a stack, and loose frames are split by \
+                     time and subject.",
+                );
             }
-            if let Some((index, correction)) = corrected {
-                state.queue.correct(index, correction);
-            }
+            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                let mut corrected = None;
+                for index in 0..state.queue.stacks.len() {
+                    let card = frame.corner_radius(6);
+                    let shown = ui.push_id(index, |ui| {
+                        card.show(ui, |ui| show_stack(ui, state, index)).inner
+                    });
+                    corrected = corrected.or(shown.inner.map(|correction| (index, correction)));
+                }
+                if let Some((index, correction)) = corrected {
+                    state.queue.correct(index, correction);
+                }
+            });
         });
-    });
 }
 
 fn show_heading(ui: &mut Ui, state: &mut State) {

@@ -16,7 +16,10 @@ pub fn show(ui: &mut Ui, state: &mut State) {
     };
     let tool = document.tool;
     let stroke_count = document.retouch.strokes().len();
-    let is_left_out = |stroke: &&Stroke| matches!(stroke.source, Source::Frame(at) if !document.report().frames[at].used);
+    let is_left_out = |stroke: &&Stroke| match stroke.source {
+        Source::Frame(position) => !document.report().frames[position].used,
+        _ => false,
+    };
     let hidden_count = document
         .retouch
         .strokes()
