@@ -1,9 +1,10 @@
 //! Files that users have stored must open whole in every later release, and the files that their
 //! scripts read must keep every field.
 //!
-//! The files in `tests/stored` are those of version 0.1.0, and are never edited. The report, the
-//! batch's index, its summary and its one picture were written by that version's program, from
-//! folders like those that these tests make.
+//! The files in `tests/stored` are never edited. The project, the plan and the ledger are those of
+//! version 0.2.0, and are opened by the tests of those formats. The rest are those of 0.1.0. The
+//! report, the batch's index, its summary and its one picture were written by that version's
+//! program, from folders like those that these tests make.
 
 use florastack::{Alignment, Method, Options};
 use serde_json::Value;

@@ -1,5 +1,7 @@
 //! Flags, presets, alignment files, the help, and progress for other programs.
 
+use std::collections::BTreeSet;
+
 use florastack::{Image, SampleType};
 use florastack_synth::{Size, Spec};
 use serde_json::Value;
@@ -170,20 +172,40 @@ fn a_preview_is_small() {
     assert!((780..=800).contains(&width), "{width}");
 }
 
+/// The words in a text that are long flags, without what follows their names.
+fn flags_in(text: &str) -> BTreeSet<&str> {
+    let words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-');
+    let is_flag = |word: &&str| word.starts_with("--") && !word.starts_with("---");
+    words.filter(is_flag).collect()
+}
+
 #[test]
-fn help_opens_with_examples_and_the_manual_has_every_flag() {
+fn the_command_reference_has_every_command_and_flag_and_no_others() {
     let manual = include_str!("../docs/commands.md");
+    let sandbox = Sandbox::new();
+    let mut all_help = sandbox.run("--help").assert_succeeds().stdout;
+    let (_, commands) = all_help.split_once("Commands:\n").unwrap();
+    let lines = commands.lines().take_while(|line| !line.is_empty());
+    let mut commands: Vec<String> = lines
+        .filter_map(|line| Some(line.split_whitespace().next()?.to_owned()))
+        .collect();
+    commands.retain(|command| command != "help");
+    for command in commands {
+        assert!(
+            manual.contains(&format!("florastack {command}")),
+            "{command}"
+        );
+        all_help += &sandbox.run(&format!("{command} --help")).stdout;
+    }
+    assert_eq!(flags_in(manual), flags_in(&all_help));
+}
+
+#[test]
+fn help_opens_with_examples_and_there_are_a_man_page_and_completions() {
     let sandbox = Sandbox::new();
     for arguments in ["--help", "stack --help", "batch --help", "watch --help"] {
         let help = sandbox.run(arguments).assert_succeeds().stdout;
         assert!(help.starts_with("Examples:"));
-        for word in help
-            .split_whitespace()
-            .filter(|word| word.starts_with("--"))
-        {
-            let flag = word.trim_end_matches([':', ',', ']', ')']);
-            assert!(manual.contains(flag), "docs/commands.md lacks {flag}");
-        }
     }
     // In roff, a hyphen is escaped.
     assert!(sandbox.run("man").stdout.contains(r"\-\-depth\-map"));

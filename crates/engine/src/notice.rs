@@ -156,8 +156,8 @@ impl Notice {
 
     pub(crate) fn one_plane_only(path: &Path) -> Self {
         let message = format!(
-            "{} shows only one channel and time point; only a picture or a map in a .tif or a .zarr \
-             holds them all",
+            "{} shows only one channel and time point; only a picture or a map in a .tif or a \
+             .zarr holds them all",
             path.display()
         );
         Self::new(NoticeCode::OnePlaneOnly, &[], message)

@@ -91,7 +91,8 @@ impl SeriesFile<'_> {
 /// The refusal of a name that cannot hold these planes.
 pub(crate) fn needs_planes(path: &Path, axes: Axes) -> Error {
     let cause = format!(
-        "the input has {} channels, time points or positions, which only a .tif or a .zarr can hold",
+        "the input has {} channels, time points or positions, which only a .tif or a .zarr can \
+         hold",
         axes.plane_count()
     );
     Error::options(cause).at(path)

@@ -154,8 +154,8 @@ fn check_spread(places: &[Option<Place>]) -> io::Result<()> {
         return Ok(());
     }
     Err(io::Error::other(format!(
-        "the tiles would be spread over {width:.0} x {height:.0} pixels, and so are not one picture; \
-         check --pixel-size, or use `stack` to keep the positions apart"
+        "the tiles would be spread over {width:.0} x {height:.0} pixels, and so are not one \
+         picture; check --pixel-size, or use `stack` to keep the positions apart"
     )))
 }
 

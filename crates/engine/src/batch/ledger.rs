@@ -148,3 +148,18 @@ fn parse(bytes: &[u8]) -> Result<Stored, Error> {
     }
     Ok(stored)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn a_stored_ledger_opens_whole() {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+        let bytes = std::fs::read(root.join("tests/stored/ledger-1.json")).unwrap();
+        let as_stored: Value = serde_json::from_slice(&bytes).unwrap();
+        assert_eq!(json!(parse(&bytes).unwrap()), as_stored);
+    }
+}

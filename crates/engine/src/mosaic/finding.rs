@@ -71,7 +71,8 @@ pub(super) fn find_tiles(
         )
     };
     if tiles.len() < 2 {
-        let cause = "a mosaic needs two or more tiles, as subfolders, files or stage positions; use `stack` for one";
+        let cause = "a mosaic needs two or more tiles, as subfolders, files or stage positions; \
+                     use `stack` for one";
         return Err(Error::new(ErrorKind::NoFrames, cause).at(input));
     }
     if tiles.len() > MOST_TILES {

@@ -88,7 +88,8 @@ impl<'a> Joined<'a> {
             files.push(file);
             if file.heading.kind != files[0].heading.kind {
                 let cause = format!(
-                    "the tiles {} and {} differ in their colours, bit depth, channels or time points",
+                    "the tiles {} and {} differ in their colours, bit depth, channels or time \
+                     points",
                     stacked[0].name, tile.name
                 );
                 return Err(Error::new(ErrorKind::Mismatch, cause));
@@ -114,7 +115,8 @@ impl<'a> Joined<'a> {
         let trims = options.crop == Crop::Common;
         let layout = place(&pictures, &overviews, hints.as_ref(), trims).map_err(unwrapped)?;
         if layout.places.iter().flatten().count() < 2 {
-            let cause = "no two tiles share any detail, and no stage positions place them; they should overlap by a tenth or more";
+            let cause = "no two tiles share any detail, and no stage positions place them; they \
+                         should overlap by a tenth or more";
             return Err(Error::new(ErrorKind::Mismatch, cause));
         }
         let mut guide_corrections = vec![Correction::default(); files.len()];

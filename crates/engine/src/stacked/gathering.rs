@@ -41,8 +41,9 @@ impl Gathering {
             .as_ref()
             .is_some_and(|first| kind(first) != kind(&plane))
         {
-            let cause = "its colours or its bit depth differ from the first channel's, and one file \
-                         cannot hold both; stack them apart, or give --bit-depth if that is all";
+            let cause = "its colours or its bit depth differ from the first channel's, and one \
+                         file cannot hold both; stack them apart, or give --bit-depth if that is \
+                         all";
             let frames = plane.aligned.current_plane().loader.frames();
             let reference = plane.report.reference;
             return Err(frames[reference].error(reference, ErrorKind::Mismatch, cause));

@@ -79,6 +79,7 @@ fn only_picture(frames: &[FrameRef]) -> Option<usize> {
     let pictures: Vec<usize> = (0..frames.len())
         .into_par_iter()
         .filter(shows_something)
+        .take_any(2)
         .collect();
     match pictures[..] {
         [only] => Some(only),

@@ -13,7 +13,7 @@ const CREATION_TIME: Range<usize> = 24..36;
 /// stack always gives the same file.
 const FIXED_TIME: [u8; 12] = [0x07, 0xea, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0];
 
-/// ICC's white as a header must hold it, in 65,536ths. libpng warns of any other numbers.
+/// ICC's white as a header must hold it, in units of 2^-16. libpng warns of any other numbers.
 const HEADER_WHITE: Xyzd = Xyzd {
     x: 0xf6d6 as f64 / 65536.0,
     y: 1.0,

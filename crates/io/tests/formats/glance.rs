@@ -45,7 +45,8 @@ proptest! {
         prop_assert_eq!(small.size, Size::new(width.div_ceil(8), height.div_ceil(8)));
 
         let whole = florastack_io::decode(file, &Reading::default()).unwrap().frame;
-        for (small_plane, plane) in small.layout.planes(small.size).zip(whole.layout.planes(whole.size)) {
+        let small_planes = small.layout.planes(small.size);
+        for (small_plane, plane) in small_planes.zip(whole.layout.planes(whole.size)) {
             let whole_blocks = Size::new(plane.size.width / 8, plane.size.height / 8);
             for (column, row) in whole_blocks.rect().pixels() {
                 let mut sum = 0.0;
