@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use florastack_core::graph::{Graph, ImageId, InvalidGraph, Plan, Region};
 use florastack_core::{
-    Fault, Images, Merge, MergeRequest, Piece, PlacedFrame, Planes, Rect, Sink, Size, View,
+    DeviceFrame, Fault, Images, Merge, MergeRequest, Piece, PlacedFrame, Planes, Rect, Sink, Size,
+    View,
 };
 use rayon::prelude::*;
 
@@ -103,6 +104,18 @@ impl GpuMerge {
             self.workspace.run(&mut self.stream, steps, &plan, turn)?;
             // The caller may drop a decoded frame once this returns, and its buffer is then reused.
             self.stream.flush()?;
+        }
+        Ok(())
+    }
+
+    /// Lets go of the buffers of those frames that are on the GPU. The store no longer counts a
+    /// buffer that it has dropped, so one that stayed bound here would lie outside the budget.
+    fn let_go_of(&mut self, frames: &[PlacedFrame]) -> Result<(), Fault> {
+        for placed in frames {
+            if let Some(DeviceFrame::Resident { allocation, .. }) = &placed.frame {
+                let decoded = self.environment.allocations.frame(allocation)?;
+                self.stream.forget_buffer(&decoded.samples.buffer);
+            }
         }
         Ok(())
     }
@@ -220,7 +233,7 @@ impl Merge for GpuMerge {
                 merge.add_to_tile(tile, frames)?;
             }
             merge.is_empty = false;
-            Ok(())
+            merge.let_go_of(frames)
         })
     }
 

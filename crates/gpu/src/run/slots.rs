@@ -2,10 +2,11 @@
 //!
 //! It is the linear scan by which compilers allocate registers. A shared buffer is a *slot*.
 
-use florastack_core::graph::{Graph, Grid, ImageId, Plan};
+use florastack_core::graph::{Graph, Grid, ImageId, Plan, Step};
 use florastack_core::{DeviceFrame, PlacedFrame};
 
 use super::guards::Guards;
+use crate::kernels::choice::kernel_for;
 use crate::kernels::frame::UploadRegion;
 
 /// A frame's pose is not known beforehand, so the buffers on its own grid get room for this much
@@ -38,7 +39,10 @@ impl Slots {
         let mut idle = Vec::new();
         for (position, step) in graph.steps().iter().enumerate() {
             if !step.op.accumulates() {
-                let needed = image_bytes(graph, plans, example, step.output);
+                let mut needed = 0;
+                if !is_always_fused(graph, step, example) {
+                    needed = image_bytes(graph, plans, example, step.output);
+                }
                 let slot = slots.take(&mut idle, needed);
                 slots.of_image[step.output.index()] = Some(slot);
             }
@@ -87,6 +91,13 @@ impl Slots {
 pub(super) fn most_bytes(graph: &Graph, plans: &[Plan], image: ImageId) -> usize {
     let in_each = plans.iter().map(|plan| plan.bytes(graph, [image]));
     in_each.max().unwrap_or(0)
+}
+
+/// Whether a later step's kernel does this step's work on every frame, so that its output is never
+/// stored. Only frames that the GPU decoded are sure to be of the example's kind.
+fn is_always_fused(graph: &Graph, step: &Step, example: &PlacedFrame) -> bool {
+    let is_resident = matches!(example.frame, Some(DeviceFrame::Resident { .. }));
+    is_resident && matches!(kernel_for(graph, step, example.format(), false), Ok(None))
 }
 
 /// The room that an image's slot must have.

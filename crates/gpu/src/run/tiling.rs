@@ -1,7 +1,7 @@
 //! Fitting a merge into a budget of GPU memory, and into the adapter's limit on one buffer.
 
 use florastack_core::graph::{Graph, Plan};
-use florastack_core::{Fault, MergeRequest, Rect, Size};
+use florastack_core::{DeviceFrame, Fault, MergeRequest, Rect, Size};
 
 use super::guards::Guards;
 use super::slots::{Slots, most_bytes};
@@ -76,6 +76,13 @@ pub struct GpuTiling {
 impl GpuTiling {
     /// The fastest tiling within the limits. It tries ever smaller tiles, with and without spills.
     pub fn within(request: &MergeRequest, limits: MemoryLimits) -> Result<Self, Fault> {
+        // Spilling makes frames wait for their batch, and the GPU has no room for many.
+        if matches!(request.example.frame, Some(DeviceFrame::Resident { .. }))
+            && let Some(tiling) = tiling_without_spills(request, limits)
+        {
+            return Ok(tiling);
+        }
+
         let mut best: Option<Self> = None;
         for tile in tile_sizes(request.window.size()) {
             let layout = |spills| TileLayout { tile, spills };

@@ -154,6 +154,11 @@ impl Batch {
         self.bind_groups.clear();
     }
 
+    /// Drops only those bind groups which keep `buffer` alive.
+    pub fn forget_buffer(&mut self, buffer: &Buffer) {
+        self.bind_groups.retain(|bound, _| !bound.contains(buffer));
+    }
+
     /// Records the waiting dispatches. They must be submitted before any more are recorded, since
     /// the next ones overwrite their uniforms. If there are `timestamps`, each dispatch writes two.
     pub fn record(&mut self, submitter: &mut Submitter, timestamps: Option<&QuerySet>) {

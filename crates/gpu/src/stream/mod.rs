@@ -216,6 +216,11 @@ impl Stream {
         self.batch.forget_buffers();
     }
 
+    /// Lets go of one of those buffers.
+    pub fn forget_buffer(&mut self, buffer: &Buffer) {
+        self.batch.forget_buffer(buffer);
+    }
+
     /// Submits all work so far, without waiting for it.
     pub fn flush(&mut self) -> Result<(), Fault> {
         let kernels = self.batch.kernels();

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use florastack_core::graph::{Plan, Region};
 use florastack_core::{
-    Bytes, Fault, Frame, FrameFormat, Layout, PlacedFrame, Planes, Pose, Rect, Size, Transfer,
+    Bytes, Device, DeviceFrame, Fault, Frame, FrameFormat, Layout, PlacedFrame, Planes, Pool, Pose,
+    Rect, Size, Transfer,
 };
+use florastack_gpu::cases::RandomJpeg;
 use florastack_gpu::{Gpu, GpuTiling, MemoryLimits, TileLayout};
 use florastack_stack::{Method, PICTURE, Pass, Settings, Subject, example_passes};
 use florastack_synth::Spec;
@@ -151,6 +153,37 @@ fn a_small_budget_gives_the_same_picture() {
     assert!(tiling.spills);
     let got = picture(&gpu, &pass, &frames);
     assert_close(got.samples(), whole.samples(), SEAM);
+}
+
+#[test]
+fn frames_on_the_gpu_need_less_memory_and_never_spill_where_that_can_be_helped() {
+    let gpu = gpu!();
+    let size = Size::new(1500, 1100);
+    let jpeg = RandomJpeg::new(size, [1, 0], 0);
+    let frame = gpu.decode(&jpeg.scan()).unwrap().unwrap();
+    let copy = gpu.download_frame(&frame, &Pool::default()).unwrap();
+    let resident = PlacedFrame::new(frame, &Pose::IDENTITY, size);
+    let on_host = PlacedFrame::new(DeviceFrame::Host(copy), &Pose::IDENTITY, size);
+    let pass = usual_pass(size);
+    let plan = |example: &PlacedFrame, budget: usize| {
+        let limits = MemoryLimits {
+            budget,
+            largest_buffer: budget,
+        };
+        GpuTiling::within(&request(&pass, example), limits).unwrap()
+    };
+
+    // Such a frame needs no buffer to be uploaded to, and it is warped without being converted.
+    let ample = 1 << 30;
+    let saved_bytes = plan(&on_host, ample).bytes - plan(&resident, ample).bytes;
+    assert!(saved_bytes > resident.format().unwrap().bytes());
+
+    let layout = TileLayout {
+        tile: Size::new(300, 275),
+        spills: false,
+    };
+    let tight = GpuTiling::new(&request(&pass, &resident), layout, ample).bytes;
+    assert!(!plan(&resident, tight).spills);
 }
 
 #[test]

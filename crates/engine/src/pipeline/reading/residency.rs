@@ -1,7 +1,8 @@
 //! Whether the frames of a stack stay on the GPU from decoding to merging, and how many at once.
 //!
-//! That follows from the stack and the budget alone, and never from how busy the GPU is. So the
-//! same frames are always measured by the same device, and give the same picture to the last bit.
+//! That follows from the stack and the budget alone, so the same frames are measured by the same
+//! device in every run. The exception is a GPU whose room is full, as another stack can make it. A
+//! frame that then finds no room goes to the CPU, whose measurements differ by rounding.
 
 use florastack_align::Thumbnail;
 use florastack_core::{FrameFormat, Size};
