@@ -133,3 +133,14 @@ fn it_ends_when_idle_and_a_file_that_stays_broken_is_an_error() {
         .assert_succeeds()
         .saying(&["f3.png is left out", "4 frames"]);
 }
+
+#[test]
+fn flags_that_select_frames_are_ignored_with_a_warning() {
+    let sandbox = Sandbox::new();
+    for (index, frame) in frames_of(&slope(3).render()).iter().enumerate() {
+        sandbox.write(format!("in/{index}.jpg"), jpeg(frame, None));
+    }
+    let run = sandbox.run("watch in -o live.tif --count 3 --stride 2");
+    run.assert_succeeds()
+        .saying(&["ignores --range, --stride and --reverse", "3 frames"]);
+}

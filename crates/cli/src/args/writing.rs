@@ -9,7 +9,7 @@ use super::values::{self, Nullable, one_of};
 #[derive(Args)]
 #[command(next_help_heading = "The result")]
 pub struct SavingFlags {
-    /// [default: auto, which is float for float frames and else 16]
+    /// [default: auto, which is float for float frames, a hyperstack's own type, and else 16]
     #[arg(long, value_parser = one_of(values::BIT_DEPTHS))]
     bit_depth: Option<BitDepth>,
 
@@ -42,7 +42,7 @@ pub struct ResourceFlags {
     #[arg(long, value_name = "SIZE", value_parser = values::memory)]
     memory: Option<u64>,
 
-    /// The most GPU memory to use [default: what the card has free]
+    /// The most GPU memory to use [default: a figure that suits the GPU]
     #[arg(long, value_name = "SIZE", value_parser = values::vram)]
     vram: Option<u64>,
 

@@ -13,6 +13,9 @@ use crate::progress;
 pub fn run(args: &WatchArgs) -> Result<(), Failure> {
     let monitor = progress::start_watch(args.settings.running.progress);
     let options = args.settings.to_options()?;
+    if options.first > 1 || options.last.is_some() || options.stride > 1 || options.reverse {
+        progress::warning("watch takes every frame, and ignores --range, --stride and --reverse");
+    }
     let output = args.output.as_deref().unwrap_or(Path::new("."));
     let picture = args.template.as_deref().unwrap_or(output);
     let outputs = args

@@ -65,7 +65,7 @@ pub(super) fn check_all(
         .is_some_and(|path| path.is_dir() || matches!(Format::of(path), Ok(Format::Tiff)));
     if options.scale_bar && options.pixel_size.is_none() && !file_may_state_pixel_size {
         return Err(Error::options(
-            "a scale bar needs a pixel size; give it with --pixel-size",
+            "a scale bar needs a pixel size; give it with --pixel-size when stacking",
         ));
     }
     Ok(())

@@ -42,7 +42,7 @@ impl Stacked {
             return self.write(&file, page);
         }
         let Some([pixel_width, _]) = self.metadata().pixel_size else {
-            let cause = "a scale bar needs a pixel size; give it with --pixel-size";
+            let cause = "a scale bar needs a pixel size; give it with --pixel-size when stacking";
             return Err(Error::options(cause));
         };
         self.write(&file, &|index| {
