@@ -135,6 +135,14 @@ pub fn load<S: Simd>(simd: S, row: &[f32], x: usize) -> Floats<S> {
     Floats::<S>::from_slice(simd, &row[x..x + Floats::<S>::LEN])
 }
 
+/// A vector that starts with the few samples of `part`, and goes on with zeros.
+#[inline(always)]
+pub(crate) fn load_part<S: Simd>(simd: S, part: &[f32]) -> Floats<S> {
+    let mut padded = [0.0; MOST_LANES];
+    padded[..part.len()].copy_from_slice(part);
+    load(simd, &padded, 0)
+}
+
 /// Writes a vector from `row[x]` on, or as much of it as fits in the row.
 #[inline(always)]
 pub fn store<S: Simd>(vector: Floats<S>, row: &mut [f32], x: usize) {
@@ -159,44 +167,51 @@ pub fn map<S: Simd, const N: usize>(
     out: &mut [f32],
     combine: impl Fn([Floats<S>; N]) -> Floats<S>,
 ) {
-    inlined!(update(simd, inputs, out, |_, _, vectors| combine(vectors)));
+    inlined!(update(simd, inputs, out, |_, vectors| combine(vectors)));
 }
 
-/// As [`map`], where `change` is also given the place in the row and what `out` holds there.
+/// As [`map`], where `change` is also given what `out` holds.
 #[inline(always)]
 pub fn update<S: Simd, const N: usize>(
     simd: S,
-    mut inputs: [&[f32]; N],
+    inputs: [&[f32]; N],
     out: &mut [f32],
-    mut change: impl FnMut(usize, Floats<S>, [Floats<S>; N]) -> Floats<S>,
+    change: impl Fn(Floats<S>, [Floats<S>; N]) -> Floats<S>,
 ) {
     let lanes = Floats::<S>::LEN;
     let mut vectors = [Floats::<S>::splat(simd, 0.0); N];
-    let (whole, rest) = out.split_at_mut(out.len() / lanes * lanes);
-
-    // The samples that fill no vector go through a padded copy.
-    if !rest.is_empty() {
-        let mut old = [0.0; MOST_LANES];
-        old[..rest.len()].copy_from_slice(rest);
-        for k in 0..N {
-            vectors[k] = load(simd, inputs[k], whole.len());
+    let (blocks, rest) = out.as_chunks_mut::<MOST_LANES>();
+    let mut input_blocks = [&[][..]; N];
+    for k in 0..N {
+        input_blocks[k] = as_blocks(inputs[k], blocks.len());
+    }
+    for i in 0..blocks.len() {
+        for lane in (0..MOST_LANES).step_by(lanes) {
+            for k in 0..N {
+                vectors[k] = load(simd, &input_blocks[k][i], lane);
+            }
+            let old = load(simd, &blocks[i], lane);
+            change(old, vectors).store_slice(&mut blocks[i][lane..lane + lanes]);
         }
-        let new = change(whole.len(), load(simd, &old, 0), vectors);
-        store_part(new.to_array().as_ref(), rest, 0);
     }
 
-    // With one length for all rows, the loop needs only one check of bounds.
-    for input in &mut inputs {
-        *input = &input[..whole.len()];
-    }
-    let mut x = 0;
-    while x + lanes <= whole.len() {
+    // The samples that fill no block go through a padded copy.
+    let start = blocks.len() * MOST_LANES;
+    for (x, part) in (start..).step_by(lanes).zip(rest.chunks_mut(lanes)) {
         for k in 0..N {
             vectors[k] = load(simd, inputs[k], x);
         }
-        change(x, load(simd, whole, x), vectors).store_slice(&mut whole[x..x + lanes]);
-        x += lanes;
+        let new = change(load_part(simd, part), vectors);
+        store_part(new.to_array().as_ref(), part, 0);
     }
+}
+
+/// The first `count` *blocks* of a row, each of which is a whole number of vectors in every
+/// instruction set. A loop over the blocks of several rows needs no checks of bounds, which would
+/// otherwise be a third of a simple loop's instructions.
+#[inline(always)]
+pub fn as_blocks(row: &[f32], count: usize) -> &[[f32; MOST_LANES]] {
+    &row.as_chunks().0[..count]
 }
 
 /// Asks for the memory at an address to be brought into the cache.

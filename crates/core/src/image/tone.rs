@@ -116,7 +116,7 @@ impl Curve {
     /// Turns a row of samples into working values.
     pub fn apply(self, level: Level, row: &mut [f32]) {
         dispatch!(level, simd => {
-            inlined!(update(simd, [], row, |_, samples, []| self.working(simd, samples)))
+            inlined!(update(simd, [], row, |samples, []| self.working(simd, samples)))
         });
     }
 

@@ -6,8 +6,7 @@
 use std::marker::PhantomData;
 
 use crate::geometry::rect::{Rect, Size};
-use crate::inlined;
-use crate::simd::{Floats, Simd, prefetch, update};
+use crate::simd::{Floats, Simd, SimdBase, load, load_part, prefetch, store};
 
 /// A rectangle of samples, for reading. A read beyond an edge of the rectangle takes the edge.
 #[derive(Clone, Copy, Debug, Default)]
@@ -187,24 +186,43 @@ impl<'a> ViewMut<'a> {
         })
     }
 
-    /// An [`update`] of one channel of row `y`. This is for accumulators, which come from main
-    /// memory, so it also asks for the row below to be fetched into the cache.
+    /// Changes row `y` vector by vector, in all of the view's `CHANNELS` at once. `change` is also
+    /// given the place in the row. This is for accumulators, which come from main memory, so it
+    /// also asks for the row below to be fetched into the cache.
     #[inline(always)]
-    pub fn update<S: Simd, const N: usize>(
+    pub fn update<S: Simd, const CHANNELS: usize>(
         &mut self,
         simd: S,
-        channel: usize,
         y: i32,
-        inputs: [&[f32]; N],
-        mut change: impl FnMut(usize, Floats<S>, [Floats<S>; N]) -> Floats<S>,
+        change: impl Fn(usize, &mut [Floats<S>; CHANNELS]),
     ) {
+        let lanes = Floats::<S>::LEN;
+        let width = self.rect.width();
         let row_to_row = self.channels * self.stride;
-        let row = self.row(channel, y);
-        let below = row.as_ptr().wrapping_add(row_to_row);
-        inlined!(update(simd, inputs, row, |x, old, vectors| {
-            prefetch(below.wrapping_add(x));
-            change(x, old, vectors)
-        }));
+        let rows = self.rows::<CHANNELS>(0, y);
+        let mut vectors = [Floats::<S>::splat(simd, 0.0); CHANNELS];
+
+        let mut x = 0;
+        while x + lanes <= width {
+            for channel in 0..CHANNELS {
+                prefetch(rows[channel].as_ptr().wrapping_add(row_to_row + x));
+                vectors[channel] = load(simd, rows[channel], x);
+            }
+            change(x, &mut vectors);
+            for channel in 0..CHANNELS {
+                vectors[channel].store_slice(&mut rows[channel][x..x + lanes]);
+            }
+            x += lanes;
+        }
+        if x < width {
+            for channel in 0..CHANNELS {
+                vectors[channel] = load_part(simd, &rows[channel][x..]);
+            }
+            change(x, &mut vectors);
+            for channel in 0..CHANNELS {
+                store::<S>(vectors[channel], rows[channel], x);
+            }
+        }
     }
 
     /// Splits it into one view for each tile of `area.tiles(tile)`, taken to pyramid level

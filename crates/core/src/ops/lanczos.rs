@@ -6,7 +6,7 @@
 //! ```
 
 use crate::geometry::mesh::Mesh;
-use crate::simd::{Floats, Select, Simd, SimdBase, SimdFloat, SimdMask, load};
+use crate::simd::{Floats, Simd, SimdBase, SimdFloat, SimdMask, load, store};
 
 /// How many samples the filter reads.
 pub(super) const TAPS: usize = 2 * Mesh::TAPS_A_SIDE as usize;
@@ -48,31 +48,78 @@ fn define_weight(tap: usize, fraction: f64) -> f64 {
     linear + fraction * (1.0 - fraction) * cubic
 }
 
-/// Each channel's values at a vector of `displacements`. `filter` takes a whole offset and the
-/// taps' weights. It is called once for each offset that the lanes have, so nearly always once.
+/// The samples under the taps, for a *span*: some pixels of a line whose displacements have the
+/// same whole part.
+pub(super) struct Taps<'a> {
+    /// For each tap: its samples from the span's first pixel on, in channel 0.
+    pub samples: [&'a [f32]; TAPS],
+    /// The distance from one channel's samples to the next one's.
+    pub stride: usize,
+    /// The span must end after this many pixels. A vector more can be read.
+    pub longest: usize,
+}
+
+/// Fills each channel's line of `targets` with the values at these `displacements`. `taps_from`
+/// takes the first pixel of a span, and the whole part of its displacement.
 #[inline(always)]
-pub(super) fn resample<S: Simd, const CHANNELS: usize>(
+pub(super) fn resample<'a, S: Simd, const CHANNELS: usize>(
     simd: S,
     displacements: &[f32],
-    mut filter: impl FnMut(i32, &[Floats<S>; TAPS]) -> [Floats<S>; CHANNELS],
-) -> [Floats<S>; CHANNELS] {
-    let displacements = load(simd, displacements, 0);
-    let floors = displacements.floor();
-    let offsets = floors.to_int::<S::i32s>();
-    let weights = weights::<S>(displacements - floors - 0.5);
-
-    let mut sums = filter(offsets[0], &weights);
-    let mut lanes_to_do = offsets.simd_ne(offsets[0]).to_bitmask();
-    while lanes_to_do != 0 {
-        let offset = offsets[lanes_to_do.trailing_zeros() as usize];
-        let other_sums = filter(offset, &weights);
-        let has_offset = offsets.simd_eq(offset);
-        for channel in 0..CHANNELS {
-            sums[channel] = has_offset.select(other_sums[channel], sums[channel]);
-        }
-        lanes_to_do &= !has_offset.to_bitmask();
+    targets: &mut [&mut [f32]; CHANNELS],
+    taps_from: impl Fn(usize, i32) -> Taps<'a>,
+) {
+    let mut x = 0;
+    while x < targets[0].len() {
+        let taps = taps_from(x, displacements[x].floor() as i32);
+        x = resample_span(simd, displacements, taps, x, targets);
     }
-    sums
+}
+
+/// Fills the span that begins at the pixel `start`, and returns its end. The last vector runs over
+/// that end, and the next span then writes over what is wrong in it.
+#[inline(always)]
+fn resample_span<S: Simd, const CHANNELS: usize>(
+    simd: S,
+    displacements: &[f32],
+    mut taps: Taps,
+    start: usize,
+    targets: &mut [&mut [f32]; CHANNELS],
+) -> usize {
+    let lanes = Floats::<S>::LEN;
+    let len = targets[0].len();
+    let end = len.min(start + taps.longest);
+    // With one length for all taps, the compiler makes one check of bounds do for the six.
+    let readable = (CHANNELS - 1) * taps.stride + end - start + lanes;
+    for samples in &mut taps.samples {
+        *samples = &samples[..readable];
+    }
+    let whole = displacements[start].floor();
+
+    let mut x = start;
+    while x < end {
+        let shifts = load(simd, displacements, x);
+        let weights = weights::<S>(shifts - whole - 0.5);
+        let mut sums = [weights[0]; CHANNELS];
+        for (channel, sum) in sums.iter_mut().enumerate() {
+            let at = channel * taps.stride + x - start;
+            *sum *= load(simd, taps.samples[0], at);
+            for (tap, &weight) in weights.iter().enumerate().skip(1) {
+                *sum = load(simd, taps.samples[tap], at).mul_add(weight, *sum);
+            }
+        }
+        for channel in 0..CHANNELS {
+            store::<S>(sums[channel], targets[channel], x);
+        }
+
+        let beyond_span = shifts.floor().simd_ne(whole).to_bitmask();
+        if beyond_span != 0 {
+            // A span has at least one pixel, even if its displacement is not a number.
+            return (x + beyond_span.trailing_zeros() as usize).clamp(start + 1, end);
+        }
+        // Only the span's first vector is not aligned.
+        x = (x / lanes + 1) * lanes;
+    }
+    end
 }
 
 /// The taps' weights for a position that is `t` past the middle between two samples. A tap and its
@@ -97,22 +144,6 @@ fn weights<S: Simd>(t: Floats<S>) -> [Floats<S>; TAPS] {
         weights[TAPS - 1 - tap] = (-t).mul_add(odd, even);
     }
     weights
-}
-
-/// For each channel, the weighted sum of `sample(channel, tap)`.
-#[inline(always)]
-pub(super) fn weighted_sums<S: Simd, const CHANNELS: usize>(
-    weights: &[Floats<S>; TAPS],
-    sample: impl Fn(usize, usize) -> Floats<S>,
-) -> [Floats<S>; CHANNELS] {
-    let mut sums = [weights[0]; CHANNELS];
-    for (channel, sum) in sums.iter_mut().enumerate() {
-        *sum *= sample(channel, 0);
-        for (tap, &weight) in weights.iter().enumerate().skip(1) {
-            *sum = sample(channel, tap).mul_add(weight, *sum);
-        }
-    }
-    sums
 }
 
 #[cfg(test)]

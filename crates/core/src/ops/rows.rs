@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use crate::image::view::View;
-use crate::simd::{Floats, Simd, SimdBase, load, map, whole_vectors};
+use crate::simd::{Floats, MOST_LANES, Simd, SimdBase, as_blocks, load, map, whole_vectors};
 
 /// Some rows of one channel of an image. Where the image does not hold a column or a row, its edge
 /// repeats.
@@ -61,19 +61,22 @@ pub fn double_line<S: Simd>(
     pair: impl Fn([Floats<S>; 3]) -> [Floats<S>; 2],
 ) {
     let lanes = Floats::<S>::LEN;
-    for (x, target) in (0..count)
-        .step_by(lanes)
-        .zip(out.chunks_exact_mut(2 * lanes))
-    {
-        let samples = &line[x..x + lanes + 2];
-        let neighbourhood = [
-            load(simd, samples, 0),
-            load(simd, samples, 1),
-            load(simd, samples, 2),
-        ];
-        let [even, odd] = pair(neighbourhood);
-        let (first, second) = even.interleave(odd);
-        first.store_slice(&mut target[..lanes]);
-        second.store_slice(&mut target[lanes..]);
+    let blocks = count.div_ceil(MOST_LANES);
+    let befores = as_blocks(line, blocks);
+    let owns = as_blocks(&line[1..], blocks);
+    let afters = as_blocks(&line[2..], blocks);
+    let targets = &mut out.as_chunks_mut::<{ 2 * MOST_LANES }>().0[..blocks];
+    for i in 0..blocks {
+        for lane in (0..MOST_LANES).step_by(lanes) {
+            let neighbourhood = [
+                load(simd, &befores[i], lane),
+                load(simd, &owns[i], lane),
+                load(simd, &afters[i], lane),
+            ];
+            let [even, odd] = pair(neighbourhood);
+            let (first, second) = even.interleave(odd);
+            first.store_slice(&mut targets[i][2 * lane..][..lanes]);
+            second.store_slice(&mut targets[i][2 * lane + lanes..][..lanes]);
+        }
     }
 }

@@ -13,14 +13,13 @@
 //! Coverage is also held between 0 and 1, and falls to 0 over the pixel beyond the frame's edge.
 
 use super::inputs::Inputs;
-use super::lanczos::{FIRST_TAP, TAPS, interpolate, resample, weighted_sums};
+use super::lanczos::{FIRST_TAP, Taps, interpolate, resample};
 use crate::geometry::mesh::{Field, Mesh};
 use crate::geometry::rect::Size;
 use crate::graph::Warp;
 use crate::image::view::{View, ViewMut};
-use crate::inlined;
 use crate::simd::{
-    Floats, MOST_LANES, Simd, SimdBase, Work, dispatch, lesser, load, saturate, store,
+    Floats, MOST_LANES, SLACK, Simd, SimdBase, Work, dispatch, lesser, saturate, whole_vectors,
 };
 
 /// The distance between a mesh's nodes, in pixels.
@@ -98,54 +97,49 @@ fn warp<S: Simd, const CHANNELS: usize>(
     // Starting on a whole vector of the source keeps the loads aligned.
     let first_column = read.x0 - (read.x0 - source.rect.x0) % Floats::<S>::LEN as i32;
     let column_count = (read.x1 - first_column) as usize;
-    let longest = rect.width().max(column_count) + 2 * (CELL + MARGIN);
-    let [across, down, mut crossings @ ..] = work.rows::<6>(longest);
+    let stride = whole_vectors(rect.width().max(column_count) + 2 * (CELL + MARGIN)) + SLACK;
+    let (displacements, crossings) = work
+        .samples((2 + CHANNELS) * stride)
+        .split_at_mut(2 * stride);
+    let (across, down) = displacements.split_at_mut(stride);
 
     for y in rect.y0..rect.y1 {
         let columns = Run::new(mesh, Field::Down, first_column, y, column_count, down);
-        filter_columns::<S, CHANNELS>(simd, source, columns, &mut crossings);
+        filter_columns::<S, CHANNELS>(simd, source, columns, crossings);
 
         let pixels = Run::new(mesh, Field::Across, rect.x0, y, rect.width(), across);
         let mut targets = out.rows::<CHANNELS>(0, y);
-        filter_row::<S, CHANNELS>(simd, &crossings, columns, pixels, &mut targets);
+        filter_row::<S, CHANNELS>(simd, crossings, columns, pixels, &mut targets);
         if CHANNELS.is_multiple_of(2) {
             fade_coverage(mesh.frame(), columns, pixels, targets[CHANNELS - 1]);
         }
     }
 }
 
-/// The first pass. Fills each channel's line of `crossings`, with a [`MARGIN`] on both sides.
+/// The first pass. `crossings` has a line for each channel, which gets a [`MARGIN`] on both sides.
 #[inline(always)]
 fn filter_columns<S: Simd, const CHANNELS: usize>(
     simd: S,
     source: View,
     columns: Run,
-    crossings: &mut [&mut [f32]; 4],
+    crossings: &mut [f32],
 ) {
-    let lanes = Floats::<S>::LEN;
-    let stride = source.stride();
-    // The six rows under the taps, each with all its channels. They change only with the offset.
-    let mut rows = [&[][..]; TAPS];
-    let mut rows_offset = i32::MAX;
-    for x in (0..columns.len).step_by(lanes) {
-        let shifts = &columns.displacements[x..x + lanes];
-        let sums = inlined!(resample::<S, CHANNELS>(simd, shifts, |offset, weights| {
-            if offset != rows_offset {
-                rows_offset = offset;
-                let len = (CHANNELS - 1) * stride + columns.len + lanes;
-                for (tap, row) in (FIRST_TAP..).zip(&mut rows) {
-                    *row = &source.onward(0, columns.x0, columns.y + offset + tap)[..len];
-                }
-            }
-            inlined!(weighted_sums::<S, CHANNELS>(weights, |channel, tap| {
-                load(simd, rows[tap], channel * stride + x)
-            }))
-        }));
-        for channel in 0..CHANNELS {
-            sums[channel].store_slice(&mut crossings[channel][MARGIN + x..][..lanes]);
+    let stride = crossings.len() / CHANNELS;
+    let mut lines = crossings.chunks_exact_mut(stride);
+    let mut targets: [_; CHANNELS] = std::array::from_fn(|_| {
+        let line = lines.next().unwrap_or_default();
+        &mut line[MARGIN..][..columns.len]
+    });
+    resample(simd, columns.displacements, &mut targets, |x, offset| {
+        let first_row = columns.y + offset + FIRST_TAP;
+        let row = |tap: usize| source.onward(0, columns.x0 + x as i32, first_row + tap as i32);
+        Taps {
+            samples: std::array::from_fn(row),
+            stride: source.stride(),
+            longest: columns.len - x,
         }
-    }
-    for line in crossings.iter_mut().take(CHANNELS) {
+    });
+    for line in crossings.chunks_exact_mut(stride) {
         let left_edge = line[MARGIN];
         let right_edge = line[MARGIN + columns.len - 1];
         line[..MARGIN].fill(left_edge);
@@ -157,28 +151,28 @@ fn filter_columns<S: Simd, const CHANNELS: usize>(
 #[inline(always)]
 fn filter_row<S: Simd, const CHANNELS: usize>(
     simd: S,
-    crossings: &[&mut [f32]; 4],
+    crossings: &[f32],
     columns: Run,
     pixels: Run,
     targets: &mut [&mut [f32]; CHANNELS],
 ) {
-    let lanes = Floats::<S>::LEN;
     let first_tap = pixels.x0 - columns.x0 + FIRST_TAP + MARGIN as i32;
-    for x in (0..pixels.len).step_by(lanes) {
-        let shifts = &pixels.displacements[x..x + lanes];
-        let sums = inlined!(resample::<S, CHANNELS>(simd, shifts, |offset, weights| {
-            // A vector that lies wholly beyond an end of the line reads the margin there.
-            let start = (first_tap + x as i32 + offset).max(0) as usize;
-            let start = start.min(MARGIN + columns.len);
-            inlined!(weighted_sums::<S, CHANNELS>(weights, |channel, tap| {
-                let under_taps = &crossings[channel][start..start + lanes + TAPS - 1];
-                load(simd, under_taps, tap)
-            }))
-        }));
-        for channel in 0..CHANNELS {
-            store::<S>(sums[channel], targets[channel], x);
+    let right_margin = MARGIN + columns.len;
+    resample(simd, pixels.displacements, targets, |x, offset| {
+        // Pixels whose taps lie beyond an end of the line read the margin there, a few at a time.
+        let wanted = first_tap + x as i32 + offset;
+        let start = wanted.clamp(0, right_margin as i32) as usize;
+        let longest = if wanted < 0 {
+            MOST_LANES
+        } else {
+            right_margin + MOST_LANES - start
+        };
+        Taps {
+            samples: std::array::from_fn(|tap| &crossings[start + tap..]),
+            stride: crossings.len() / CHANNELS,
+            longest,
         }
-    }
+    });
 }
 
 /// Holds a row's coverage between 0 and 1, and fades it out over the pixel beyond the frame.

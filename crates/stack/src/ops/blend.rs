@@ -14,11 +14,11 @@
 //! With [`Weight::Coverage`], the first factor of the weight is `coverage²` alone. A running mean,
 //! unlike a running sum, stays within the range of `f32` whatever the weights are.
 
-use florastack_core::graph::{Blend, Sharpness, Weight};
+use florastack_core::graph::{Blend, MeanChannels, Sharpness, Weight};
 use florastack_core::ops::Inputs;
 use florastack_core::ops::up::{enlarged, enlarged_row};
 use florastack_core::simd::{
-    Floats, Select, Simd, SimdBase, SimdFloat, Work, dispatch, greater, map, store, whole_vectors,
+    Floats, Select, Simd, SimdBase, SimdFloat, Work, dispatch, greater, load, map, whole_vectors,
 };
 use florastack_core::{ViewMut, inlined};
 
@@ -83,12 +83,16 @@ pub fn compute(op: &Blend, inputs: &Inputs, work: &mut Work, out: &mut ViewMut) 
     dispatch!(work.level, simd => blend(simd, op, inputs, work, out));
 }
 
-/// The scratch rows for adding one row of a frame to the accumulator.
-struct Scratch<'a> {
-    shares: &'a mut [f32],
-    line: &'a mut [f32],
-    /// The coarser level, enlarged. It holds zeros if there is none.
-    doubled: &'a mut [f32],
+/// One row of a frame, as it is added to the accumulator. Each part goes on to a whole vector.
+struct FrameRow<'a> {
+    y: i32,
+    weights: &'a [f32],
+    /// For each colour: the picture.
+    fine: [&'a [f32]; 3],
+    /// For each colour: the coarser level enlarged, or zeros if there is none.
+    coarse: [&'a [f32]; 3],
+    /// The frame's index.
+    index: f32,
 }
 
 #[inline(always)]
@@ -98,7 +102,7 @@ fn blend<S: Simd>(simd: S, op: &Blend, inputs: &Inputs, work: &mut Work, out: &m
     let brightness = brightness(op, inputs);
     let frame_weight = inputs.placed.weight;
 
-    let [weights, ones, shares, line, doubled, others @ ..] = work.rows::<13>(rect.width() + 2);
+    let [weights, ones, line, red, green, blue, others @ ..] = work.rows::<14>(rect.width() + 2);
     let [
         noise_line,
         noise_doubled,
@@ -108,13 +112,13 @@ fn blend<S: Simd>(simd: S, op: &Blend, inputs: &Inputs, work: &mut Work, out: &m
     ] = others;
     let mut for_gate = for_gate;
     let weights = &mut weights[..whole_vectors(rect.width())];
+    let mut doubled = [red, green, blue];
     ones.fill(1.0);
-    doubled.fill(0.0);
-    let mut scratch = Scratch {
-        shares,
-        line,
-        doubled,
-    };
+    if op.coarser.is_none() {
+        for row in &mut doubled {
+            row.fill(0.0);
+        }
+    }
 
     // These two depend only on the brightness, so each row of them may serve two of the output's.
     let mut noise: &[f32] = &[];
@@ -147,7 +151,35 @@ fn blend<S: Simd>(simd: S, op: &Blend, inputs: &Inputs, work: &mut Work, out: &m
 
         let row_weights = &mut weights[..rect.width()];
         gate::apply(op.gate, inputs, rect.x0, y, &mut for_gate, row_weights);
-        add_row(simd, op, inputs, y, weights, &mut scratch, out);
+        if inputs.is_first {
+            for channel in 0..out.channels() {
+                out.row(channel, y).fill(0.0);
+            }
+        }
+        if !any_counts(row_weights, out.row(op.mean.total(), y)) {
+            continue;
+        }
+
+        let mut row = FrameRow {
+            y,
+            weights,
+            fine: [&[]; 3],
+            coarse: [&[]; 3],
+            index: inputs.placed.index as f32,
+        };
+        for (colour, doubled) in doubled.iter_mut().enumerate().take(op.mean.colours) {
+            row.fine[colour] = picture.onward(colour, rect.x0, y);
+            row.coarse[colour] = match inputs.optional(op.coarser) {
+                Some(coarser) => enlarged_row(simd, coarser, colour, rect, y, line, doubled),
+                None => doubled,
+            };
+        }
+        match (op.mean.colours, op.mean.has_index) {
+            (1, false) => add_row::<S, 1, 3>(simd, row, out),
+            (1, true) => add_row::<S, 1, 4>(simd, row, out),
+            (_, false) => add_row::<S, 3, 5>(simd, row, out),
+            (_, true) => add_row::<S, 3, 6>(simd, row, out),
+        }
     }
 }
 
@@ -164,69 +196,57 @@ fn sharpness_weight<S: Simd>(power: u32, values: [Floats<S>; 4]) -> Floats<S> {
     weight
 }
 
-/// Adds row `y` of the frame to the accumulator, with these `weights`.
+/// Whether any of a row's weights is more than negligible. In a deep stack many rows are far out of
+/// focus, and then only the totals have to be read.
 #[inline(always)]
-fn add_row<S: Simd>(
-    simd: S,
-    op: &Blend,
-    inputs: &Inputs,
-    y: i32,
-    weights: &[f32],
-    scratch: &mut Scratch,
-    out: &mut ViewMut,
-) {
-    let rect = out.rect();
-    if inputs.is_first {
-        for channel in 0..out.channels() {
-            out.row(channel, y).fill(0.0);
+fn any_counts(weights: &[f32], totals: &[f32]) -> bool {
+    // The search stops only between stretches of pixels, so that each stretch is done in vectors.
+    const STRETCH: usize = 128;
+    for (weights, totals) in weights.chunks(STRETCH).zip(totals.chunks(STRETCH)) {
+        let mut counts = false;
+        for (&weight, &total) in weights.iter().zip(totals) {
+            counts |= weight > Blend::NEGLIGIBLE * total;
+        }
+        if counts {
+            return true;
         }
     }
-    // Most rows of most frames are out of focus, and then only the totals have to be read.
-    let mut any_counts = false;
-    for (total, &weight) in out.row(op.mean.total(), y).iter().zip(weights) {
-        any_counts |= weight > Blend::NEGLIGIBLE * total;
-    }
-    if !any_counts {
-        return;
-    }
+    false
+}
 
-    let Scratch {
-        shares,
-        line,
-        doubled,
-    } = scratch;
+/// Adds a row to an accumulator with this many colours among this many channels. One sweep does all
+/// channels, so that the wait for main memory is spent on arithmetic.
+#[inline(always)]
+fn add_row<S: Simd, const COLOURS: usize, const CHANNELS: usize>(
+    simd: S,
+    mut row: FrameRow,
+    out: &mut ViewMut,
+) {
+    let channels = MeanChannels::plain(COLOURS);
+    // With one length for all rows, the loop needs only one check of bounds.
+    for colour in 0..COLOURS {
+        row.fine[colour] = &row.fine[colour][..row.weights.len()];
+        row.coarse[colour] = &row.coarse[colour][..row.weights.len()];
+    }
     let zero = Floats::<S>::splat(simd, 0.0);
-    let channel = op.mean.total();
-    inlined!(out.update(simd, channel, y, [weights], |x, total, [own]| {
-        let counts = own.simd_gt(total * Blend::NEGLIGIBLE);
-        let sum = total + own;
-        store::<S>(counts.select(own / sum, zero), shares, x);
-        counts.select(sum, total)
-    }));
 
-    for colour in 0..op.mean.colours {
-        let fine = inputs.view(op.picture).onward(colour, rect.x0, y);
-        let coarse = match inputs.optional(op.coarser) {
-            Some(coarser) => enlarged_row(simd, coarser, colour, rect, y, line, doubled),
-            None => &**doubled,
-        };
-        let rows = [&**shares, fine, coarse];
-        inlined!(out.update(simd, colour, y, rows, |_, mean, values| {
-            let [share, fine, coarse] = values;
-            share.mul_add(fine - coarse - mean, mean)
-        }));
-    }
+    inlined!(out.update::<S, CHANNELS>(simd, row.y, |x, means| {
+        let weight = load(simd, row.weights, x);
+        let total = means[channels.total()];
+        let counts = weight.simd_gt(total * Blend::NEGLIGIBLE);
+        let sum = total + weight;
+        let share = counts.select(weight / sum, zero);
+        means[channels.total()] = counts.select(sum, total);
 
-    let channel = op.mean.squares();
-    inlined!(out.update(simd, channel, y, [shares], |_, sum, [share]| {
+        for (colour, mean) in means.iter_mut().enumerate().take(COLOURS) {
+            let value = load(simd, row.fine[colour], x) - load(simd, row.coarse[colour], x);
+            *mean = share.mul_add(value - *mean, *mean);
+        }
         let rest = share - 1.0;
-        (rest * rest).mul_add(sum, share * share)
+        let squares = &mut means[channels.squares()];
+        *squares = (rest * rest).mul_add(*squares, share * share);
+        if let Some(index) = means.get_mut(channels.index()) {
+            *index = share.mul_add(-*index + row.index, *index);
+        }
     }));
-    if op.mean.has_index {
-        let index = inputs.placed.index as f32;
-        let channel = op.mean.index();
-        inlined!(out.update(simd, channel, y, [shares], |_, mean, [share]| {
-            share.mul_add(-mean + index, mean)
-        }));
-    }
 }

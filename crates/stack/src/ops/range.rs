@@ -9,7 +9,9 @@
 
 use florastack_core::graph::Range;
 use florastack_core::ops::Inputs;
-use florastack_core::simd::{Floats, Select, Simd, SimdBase, SimdFloat, Work, dispatch};
+use florastack_core::simd::{
+    Floats, Select, Simd, SimdBase, SimdFloat, Work, dispatch, load, whole_vectors,
+};
 use florastack_core::{ViewMut, colours_among, inlined};
 
 /// The two codes in one sample of the accumulator.
@@ -65,38 +67,41 @@ pub(super) fn unpack<S: Simd>(packed: Floats<S>) -> Bounds<Floats<S>> {
 
 /// Computes a view.
 pub fn compute(op: &Range, inputs: &Inputs, work: &mut Work, out: &mut ViewMut) {
-    dispatch!(work.level, simd => widen(simd, op, inputs, work, out));
+    match out.channels() {
+        1 => dispatch!(work.level, simd => widen::<_, 1>(simd, op, inputs, out)),
+        2 => dispatch!(work.level, simd => widen::<_, 2>(simd, op, inputs, out)),
+        3 => dispatch!(work.level, simd => widen::<_, 3>(simd, op, inputs, out)),
+        _ => dispatch!(work.level, simd => widen::<_, 4>(simd, op, inputs, out)),
+    }
 }
 
 #[inline(always)]
-fn widen<S: Simd>(simd: S, op: &Range, inputs: &Inputs, work: &mut Work, out: &mut ViewMut) {
+fn widen<S: Simd, const CHANNELS: usize>(simd: S, op: &Range, inputs: &Inputs, out: &mut ViewMut) {
     let rect = out.rect();
     let picture = inputs.view(op.picture);
-    let colours = colours_among(picture.channels);
-    let [ones] = work.rows(rect.width());
-    ones.fill(1.0);
+    let colours = colours_among(CHANNELS);
+    let len = whole_vectors(rect.width());
 
     for y in rect.y0..rect.y1 {
-        if inputs.is_first {
-            for channel in 0..out.channels() {
+        let mut rows = [&[][..]; CHANNELS];
+        for (channel, row) in rows.iter_mut().enumerate() {
+            *row = &picture.onward(channel, rect.x0, y)[..len];
+            if inputs.is_first {
                 let nothing_seen = if channel < colours { Range::EMPTY } else { 0.0 };
                 out.row(channel, y).fill(nothing_seen);
             }
         }
-        let mut coverage = &*ones;
-        if picture.channels > colours {
-            coverage = picture.onward(colours, rect.x0, y);
-            inlined!(out.update(simd, colours, y, [coverage], |_, most, [own]| most.max(own)));
-        }
-        for colour in 0..colours {
-            let rows = [picture.onward(colour, rect.x0, y), coverage];
-            inlined!(out.update(simd, colour, y, rows, |_, packed, values| {
-                let [value, covered] = values;
-                covered
-                    .simd_gt(0.0)
-                    .select(including::<S>(packed, value), packed)
-            }));
-        }
+        inlined!(out.update::<S, CHANNELS>(simd, y, |x, ranges| {
+            let mut coverage = Floats::<S>::splat(simd, 1.0);
+            if colours < CHANNELS {
+                coverage = load(simd, rows[colours], x);
+                ranges[colours] = ranges[colours].max(coverage);
+            }
+            for colour in 0..colours {
+                let widened = including::<S>(ranges[colour], load(simd, rows[colour], x));
+                ranges[colour] = coverage.simd_gt(0.0).select(widened, ranges[colour]);
+            }
+        }));
     }
 }
 
