@@ -60,7 +60,7 @@ impl Cpu {
         accumulators: Vec<Planes>,
     ) -> Result<Box<dyn Merge>, Fault> {
         let layout = MergeLayout::for_finishing(self.tuning, Arc::clone(graph), window);
-        Ok(Box::new(CpuMerge::new(layout, inputs, accumulators, 0)?))
+        Ok(Box::new(CpuMerge::new(layout, inputs, accumulators, 1)?))
     }
 
     /// Runs a graph as a [`Program`] does, for only the part `window` of the canvas. The results
@@ -125,12 +125,9 @@ impl Device for Cpu {
         host_memory::check(&request.graph, inputs, request.example)?;
         let layout = MergeLayout::new(self.tuning, request);
         let accumulators = layout.new_accumulators();
-        Ok(Box::new(CpuMerge::new(
-            layout,
-            inputs,
-            accumulators,
-            spare_bytes,
-        )?))
+        let batch = layout.batch_within(spare_bytes, request.example);
+        let merge = CpuMerge::new(layout, inputs, accumulators, batch)?;
+        Ok(Box::new(merge))
     }
 
     fn host_bytes(&self, request: &MergeRequest) -> usize {

@@ -66,19 +66,27 @@ impl MergeLayout {
     /// The memory that the merge needs in order to take one frame at a time.
     pub fn least_bytes(&self, example: &PlacedFrame) -> usize {
         let accumulators = self.plan.bytes(&self.graph, self.graph.accumulators());
-        accumulators
-            + self.carried_bytes()
-            + self.ring_bytes(example) * rayon::current_num_threads()
+        accumulators + self.bytes_for_each_frame(example)
     }
 
-    /// The memory that each frame of a batch adds: the images that it carries between stages.
+    /// How many frames a batch can have if there are `spare_bytes` beyond the least.
+    pub fn batch_within(&self, spare_bytes: usize, example: &PlacedFrame) -> usize {
+        let further_frames = spare_bytes / self.bytes_for_each_frame(example).max(1);
+        further_frames.saturating_add(1).min(LARGEST_BATCH)
+    }
+
+    fn bytes_for_each_frame(&self, example: &PlacedFrame) -> usize {
+        self.carried_bytes() + self.ring_bytes(example) * rayon::current_num_threads()
+    }
+
+    /// The memory of the images that a frame carries between stages.
     fn carried_bytes(&self) -> usize {
         let outputs = self.stages.frame.iter().flat_map(|stage| &stage.outputs);
         let carried = outputs.filter(|&&image| !self.graph.is_accumulator(image));
         BATCHES_UNDER_WAY * self.plan.bytes(&self.graph, carried.copied())
     }
 
-    /// The memory of one thread's rings in the first stage, which has the widest.
+    /// The memory of one thread's rings for one frame in the first stage, which has the widest.
     fn ring_bytes(&self, example: &PlacedFrame) -> usize {
         let Some(stage) = self.stages.frame.first() else {
             return 0;
@@ -127,20 +135,18 @@ pub(crate) struct CpuMerge {
 }
 
 impl CpuMerge {
-    /// A merge into these `accumulators`, whose batches are as large as `spare_bytes` allow.
+    /// A merge into these `accumulators`, which takes `batch` frames at a time.
     pub fn new(
         layout: MergeLayout,
         inputs: &Images,
         accumulators: Vec<Planes>,
-        spare_bytes: usize,
+        batch: usize,
     ) -> Result<Self, Fault> {
         let graph = &*layout.graph;
         let mut held = HeldImages::new(graph);
         for (image, planes) in graph.accumulators().zip(accumulators) {
             held.put(image, planes);
         }
-        let further_frames = spare_bytes / layout.carried_bytes().max(1);
-        let batch = further_frames.saturating_add(1).min(LARGEST_BATCH);
         Ok(Self {
             inputs: inputs.clone(),
             given: host_memory::given_images(graph, inputs)?,

@@ -1,13 +1,12 @@
 //! Running one stage for a few frames, tile by tile.
 //!
-//! Each tile takes all the frames in turn, so its part of the accumulators comes from main memory
-//! only once for the batch.
+//! The threads share out the tiles, and each tile takes all the frames.
 
 use florastack_core::graph::{Graph, ImageId, Plan, Region};
 use florastack_core::{Piece, PlacedFrame, Planes, Rect, Sink, View};
 use rayon::prelude::*;
 
-use crate::execute::{Target, Task};
+use crate::execute::{Target, Task, run_together};
 use crate::host_memory::GivenImages;
 use crate::stage::{Stage, Tiling};
 use crate::tuning::Tuning;
@@ -96,8 +95,7 @@ struct Output {
 /// One tile, with its part of each output.
 struct Tile<'a> {
     rect: Rect,
-    /// Each with its [`Output::passage`].
-    targets: Vec<(Option<usize>, Target<'a>)>,
+    targets: Vec<Target<'a>>,
 }
 
 impl Runner<'_> {
@@ -185,7 +183,8 @@ impl Runner<'_> {
             let whole = output.planes.view_mut();
             let parts = whole.split(tiling.area, tiling.tile, self.graph.level(image));
             for (tile, view) in tiles.iter_mut().zip(parts) {
-                tile.targets.push((output.passage, Target { image, view }));
+                let task = output.passage;
+                tile.targets.push(Target { image, task, view });
             }
         }
         tiles
@@ -198,35 +197,33 @@ impl Runner<'_> {
         passages: &[Passage],
         accumulators: &HeldImages,
     ) {
-        let wanted = stage.wanted(self.graph, self.plan, tile.rect);
-        for (position, passage) in passages.iter().enumerate() {
-            let held = |image: ImageId| {
+        let held_for = |position: usize| {
+            move |image: ImageId| {
                 if let Some(given) = &self.given[image.index()] {
                     return given.view();
                 }
-                match passage.carried.get(image) {
+                match passages[position].carried.get(image) {
                     carried if carried.rect().is_empty() => accumulators.get(image).view(),
                     carried => carried.view(),
                 }
-            };
-            let task = Task {
+            }
+        };
+        let lookups: Vec<_> = (0..passages.len()).map(held_for).collect();
+        let mut tasks = Vec::new();
+        for (passage, held) in passages.iter().zip(&lookups) {
+            tasks.push(Task {
                 graph: self.graph,
                 steps: stage.steps(self.graph),
                 simd: self.tuning.simd_level(),
                 placed: &passage.placed,
                 is_first: passage.is_first,
-                held: &held,
-            };
-            let mut targets = Vec::new();
-            for (owner, target) in &mut tile.targets {
-                if owner.is_none_or(|owner| owner == position) {
-                    targets.push(target);
-                }
-            }
-            task.run(&wanted, &mut targets, |region, samples| {
-                self.deliver(region, samples)
+                held,
             });
         }
+        let wanted = stage.wanted(self.graph, self.plan, tile.rect);
+        run_together(&tasks, &wanted, &mut tile.targets, |region, samples| {
+            self.deliver(region, samples)
+        });
     }
 
     /// Gives the sink a finished region, as far as it is a result within the window.
