@@ -5,6 +5,7 @@
 //! blurs. Shapes are traced by flood filling, so only they and their surroundings are read.
 
 use florastack_core::{Frame, NativePlane, Rect};
+use rayon::prelude::*;
 
 /// Lossy compression moves a pure colour, such as white or black, by up to this share of white.
 const COMPRESSION_ERROR: f32 = 0.08;
@@ -35,23 +36,42 @@ struct Ink {
 /// whose samples reach `white`.
 pub(super) fn shapes(frames: &[&Frame], white: f32, parts: &[Rect]) -> Vec<Shape> {
     let size = frames[0].size;
-    let mut tracer = Tracer {
+    let tracer = Tracer {
         frames,
         white,
         plane: frames[0].first_plane(),
         whole: size.rect(),
-        visited: vec![false; size.area()],
+    };
+    // Nearly all the time goes into ruling out the subject's pixels, which all threads can do.
+    let seeds_in = |part: &Rect| tracer.seeds(part.intersect(tracer.whole));
+    let seeds: Vec<Vec<[i32; 2]>> = parts.par_iter().map(seeds_in).collect();
+
+    let mut visited = Visited {
+        flags: vec![false; size.area()],
+        width: size.width,
     };
     let mut shapes = Vec::new();
-    for part in parts {
-        let part = part.intersect(size.rect());
-        for y in part.y0..part.y1 {
-            for x in tracer.steady_columns(part, y) {
-                shapes.extend(tracer.shape_at([x, y]));
-            }
+    for seed in seeds.into_iter().flatten() {
+        if visited.insert(seed) {
+            shapes.extend(tracer.shape_at(seed, &mut visited));
         }
     }
     shapes
+}
+
+/// The pixels that a flood has reached.
+struct Visited {
+    /// One for each pixel, row by row.
+    flags: Vec<bool>,
+    width: usize,
+}
+
+impl Visited {
+    /// Marks a pixel, and says whether it is new.
+    fn insert(&mut self, [x, y]: [i32; 2]) -> bool {
+        let flag = &mut self.flags[y as usize * self.width + x as usize];
+        !std::mem::replace(flag, true)
+    }
 }
 
 struct Tracer<'a> {
@@ -59,45 +79,59 @@ struct Tracer<'a> {
     white: f32,
     plane: NativePlane,
     whole: Rect,
-    /// For each pixel, row by row: whether a flood has reached it.
-    visited: Vec<bool>,
 }
 
 impl Tracer<'_> {
+    /// The pixels of `part` that could be on a shape's outline: they have ink, and a step beside it.
+    fn seeds(&self, part: Rect) -> Vec<[i32; 2]> {
+        let mut seeds = Vec::new();
+        for y in part.y0..part.y1 {
+            for x in self.steady_columns(part, y) {
+                if let Some(ink) = self.ink_at([x, y])
+                    && DIRECTIONS
+                        .iter()
+                        .any(|&way| self.is_step([x, y], way, &ink))
+                {
+                    seeds.push([x, y]);
+                }
+            }
+        }
+        seeds
+    }
+
     /// The columns of `part` at which row `y` could have ink, to judge by its first channel alone.
     /// That is quick to tell, and rules out nearly every pixel of a photograph.
     fn steady_columns(&self, part: Rect, y: i32) -> Vec<i32> {
         let sample = self.frames[0].layout.sample();
-        let read = |row: &[u8], x: i32| sample.read(row, x as usize * self.plane.channels);
-        let pure_tolerance = COMPRESSION_ERROR * self.white;
-        let first_row = self.frames[0].row(&self.plane, y);
-        let mut columns: Vec<i32> = (part.x0..part.x1).collect();
-        for frame in &self.frames[1..] {
+        let values_in = |frame: &Frame| -> Vec<f32> {
             let row = frame.row(&self.plane, y);
-            columns.retain(|&x| {
-                let value = read(first_row, x);
-                let is_pure = value.abs().min((value - self.white).abs()) <= pure_tolerance;
-                is_pure || read(row, x) == value
-            });
+            let read = |x: i32| sample.read(row, x as usize * self.plane.channels);
+            (part.x0..part.x1).map(read).collect()
+        };
+        let first = values_in(self.frames[0]);
+        let mut is_steady = vec![true; first.len()];
+        for frame in &self.frames[1..] {
+            for ((steady, value), other) in is_steady.iter_mut().zip(&first).zip(values_in(frame)) {
+                let from_pure = value.abs().min((value - self.white).abs());
+                *steady &= (from_pure <= COMPRESSION_ERROR * self.white) | (other == *value);
+            }
+        }
+        let mut columns = Vec::new();
+        for (x, steady) in (part.x0..).zip(is_steady) {
+            if steady {
+                columns.push(x);
+            }
         }
         columns
     }
 
-    /// The shape that has `seed` on its outline, if there is one and it has not been traced yet.
-    fn shape_at(&mut self, seed: [i32; 2]) -> Option<Shape> {
-        if self.visited[self.index(seed)] {
-            return None;
-        }
+    /// The shape that has `seed` on its outline, if its ink makes one.
+    fn shape_at(&self, seed: [i32; 2], visited: &mut Visited) -> Option<Shape> {
         let ink = self.ink_at(seed)?;
-        if !DIRECTIONS.iter().any(|&way| self.is_step(seed, way, &ink)) {
-            return None;
-        }
-
         let most_pixels = (LARGEST_SHARE * self.whole.area() as f32) as usize;
         let mut shape = vec![seed];
         let mut outline = 0_u32;
         let mut sharp_outline = 0_u32;
-        self.visit(seed);
         let mut done = 0;
         while let Some(&[x, y]) = shape.get(done) {
             done += 1;
@@ -109,7 +143,7 @@ impl Tracer<'_> {
                 if !self.has_ink(next, &ink) {
                     outline += 1;
                     sharp_outline += u32::from(self.is_step([x, y], way, &ink));
-                } else if self.visit(next) {
+                } else if visited.insert(next) {
                     shape.push(next);
                 }
             }
@@ -159,15 +193,5 @@ impl Tracer<'_> {
     fn difference(&self, frame: &Frame, [x, y]: [i32; 2], ink: &Ink) -> f32 {
         let of = |channel| (frame.sample(&self.plane, channel, x, y) - ink.channels[channel]).abs();
         (0..self.plane.channels).map(of).fold(0.0, f32::max)
-    }
-
-    /// Marks a pixel, and says whether it is new.
-    fn visit(&mut self, pixel: [i32; 2]) -> bool {
-        let index = self.index(pixel);
-        !std::mem::replace(&mut self.visited[index], true)
-    }
-
-    fn index(&self, [x, y]: [i32; 2]) -> usize {
-        y as usize * self.whole.width() + x as usize
     }
 }
