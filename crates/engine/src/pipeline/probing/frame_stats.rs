@@ -116,7 +116,11 @@ impl Prober<'_> {
         for group in positions.chunks(at_once) {
             let monitor = &self.attempt.monitor;
             monitor.tell(Stage::Preparing, outcomes.len(), positions.len())?;
-            outcomes.par_extend(group.par_iter().map(|&index| self.measure(index, white)));
+            // The last frame starts first, since it never waits for a GPU to decode it.
+            let backwards: Vec<usize> = group.iter().rev().copied().collect();
+            let measure = |index| self.measure(index, white);
+            let measured: Vec<_> = backwards.into_par_iter().map(measure).collect();
+            outcomes.extend(measured.into_iter().rev());
         }
 
         let mut all = Vec::new();
@@ -135,7 +139,8 @@ impl Prober<'_> {
     fn measure(&self, index: usize, white: Option<f32>) -> Result<FrameStats, Failure> {
         let attempt = self.attempt;
         let developing = Developing::Own(self.options.white_balance);
-        let decoded = self.loader.decode(attempt, index, developing)?;
+        let together = self.positions().len();
+        let decoded = self.loader.decode(attempt, index, developing, together)?;
         let is_plain_jpeg = decoded.is_plain_jpeg;
         let metadata = decoded.metadata;
         let pixels = decoded.pixels.into_host(attempt)?;

@@ -14,7 +14,10 @@ pub(super) fn find_overlays(
     probes: &[&FrameStats],
 ) -> Result<Overlays, Failure> {
     let mut others = probes.iter().filter(|stats| stats.index != reference.index);
-    let (Some(first), Some(last)) = (others.next(), others.next_back()) else {
+    let Some(first) = others.next() else {
+        return Ok(Overlays::default());
+    };
+    let Some(last) = others.next_back() else {
         return Ok(Overlays::default());
     };
     // Nothing draws on a camera's RAW data.
@@ -48,7 +51,7 @@ fn read_again(prober: &Prober, stats: &FrameStats) -> Result<Pixels, Failure> {
         ..
     } = prober;
     let developing = Developing::Own(options.white_balance);
-    let decoded = loader.decode(attempt, stats.index, developing)?;
+    let decoded = loader.decode(attempt, stats.index, developing, 1)?;
     let pixels = decoded.pixels.clone().into_host(attempt)?;
     loader.keep_probed(attempt, stats.index, decoded);
     loader.filled_and_reduced(attempt, stats.index, pixels, stats.reduction)

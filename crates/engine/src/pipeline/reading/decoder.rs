@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use florastack_core::{Device, DeviceFrame, Fault};
+use florastack_core::{Device, DeviceFrame, Fault, Size};
 use florastack_gpu::{CompressedFrame, Gpu};
 use florastack_io::{Decoded, Developing, Encoded, JpegScan, Metadata, Reading};
 
@@ -18,6 +18,8 @@ use crate::source::frame_ref::FrameRef;
 const PROBED_FRAME_PARTS: usize = 64;
 /// Of the frames that stay on the GPU, the CPU decodes one in this many too, to check them.
 const FRAMES_FOR_EACH_AUDIT: usize = 128;
+/// The CPU decodes a few JPEGs of fewer pixels than this in the time that a GPU takes to start.
+const FEWEST_PIXELS_TO_WAIT: usize = 12 << 20;
 
 /// One frame that is to be decoded.
 #[derive(Clone, Copy)]
@@ -27,6 +29,8 @@ pub(super) struct Wanted<'a> {
     pub position: usize,
     /// How it is developed if it is a RAW frame.
     pub developing: Developing,
+    /// Whether the CPU has so much to decode that a GPU which is still starting would be sooner.
+    pub waits_for_gpu: bool,
 }
 
 /// What is kept from the decoding of one stack's frames, by position.
@@ -46,7 +50,7 @@ struct KeptOnGpu {
 }
 
 impl Decoder {
-    /// A frame's samples on the host. A GPU decodes them if one is ready, since both give the same.
+    /// A frame's samples on the host. A GPU may decode them, since both give the same.
     pub fn decode(&self, attempt: &Attempt, wanted: Wanted) -> Result<DecodedFrame, Failure> {
         if let Some(decoded) = lock(&self.probed).remove(&wanted.position) {
             return Ok(decoded);
@@ -59,8 +63,7 @@ impl Decoder {
         let jpeg = encoded.jpeg_scan();
         let is_plain_jpeg = jpeg.is_some();
         if let Some(JpegScan { scan, metadata }) = jpeg
-            && is_worth_a_gpu(scan.size)
-            && let Some(gpu) = attempt.ready_gpu().filter(|gpu| !gpu.adapter().software)
+            && let Some(gpu) = gpu_for_decoding(attempt, wanted, scan.size)
             && let Some(frame) = gpu.decode(&scan)?
         {
             let mut decoded = resident(&gpu, frame, metadata);
@@ -71,14 +74,14 @@ impl Decoder {
         Ok(on_host(decoded, is_plain_jpeg))
     }
 
-    /// A frame's samples on the GPU, or on the host if the GPU cannot decode this one. The stack
-    /// has `frame_count` frames.
+    /// A frame's samples on the GPU, or on the host if the GPU cannot decode this one. The frame
+    /// at the position `audited` is among those that the CPU decodes too.
     pub fn decode_to_stay(
         &self,
         attempt: &Attempt,
         wanted: Wanted,
         residency: &Residency,
-        frame_count: usize,
+        audited: usize,
     ) -> Result<DecodedFrame, Failure> {
         let gpu = &residency.gpu;
         let kept = lock(&self.on_gpu).get(&wanted.position).cloned();
@@ -100,7 +103,7 @@ impl Decoder {
         let Some(decoded) = self.upload_and_decode(wanted, &encoded, residency)? else {
             return by_cpu();
         };
-        if self.is_due_for_audit(wanted.position, frame_count) {
+        if self.is_due_for_audit(wanted.position, audited) {
             let by_cpu = by_cpu()?;
             let compare = || compare_decodings(attempt, &decoded, by_cpu);
             attempt.timings.time("audit", compare)?;
@@ -139,13 +142,10 @@ impl Decoder {
     }
 
     /// Whether a frame is in the audit's sample, and has not had its turn. The sample includes the
-    /// frame at a quarter of the stack, which the CPU has mostly decoded already, to probe it.
-    fn is_due_for_audit(&self, position: usize, frame_count: usize) -> bool {
-        let quarter = (frame_count - 1) / 4;
-        position
-            .abs_diff(quarter)
-            .is_multiple_of(FRAMES_FOR_EACH_AUDIT)
-            && lock(&self.audited).insert(position)
+    /// frame at the position `audited`.
+    fn is_due_for_audit(&self, position: usize, audited: usize) -> bool {
+        let distance = position.abs_diff(audited);
+        distance.is_multiple_of(FRAMES_FOR_EACH_AUDIT) && lock(&self.audited).insert(position)
     }
 
     /// Spares a probed frame its second decoding, if there is memory to spare. The frame must be as
@@ -163,6 +163,19 @@ impl Decoder {
 
 fn lock<T>(kept: &Mutex<T>) -> MutexGuard<'_, T> {
     kept.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The GPU that is to decode a JPEG of this size for the host, if any.
+fn gpu_for_decoding(attempt: &Attempt, wanted: Wanted, size: Size) -> Option<Gpu> {
+    if !is_worth_a_gpu(size) {
+        return None;
+    }
+    let gpu = if wanted.waits_for_gpu && size.area() >= FEWEST_PIXELS_TO_WAIT {
+        attempt.awaited_gpu()
+    } else {
+        attempt.ready_gpu()
+    };
+    gpu.filter(|gpu| !gpu.adapter().software)
 }
 
 fn reading(attempt: &Attempt, wanted: Wanted) -> Reading {

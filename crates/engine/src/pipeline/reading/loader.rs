@@ -296,16 +296,32 @@ impl FrameLoader {
         Ok(filled.reduced(reduction))
     }
 
-    /// Decodes a frame into the host's memory. `developing` is for a RAW frame.
+    /// Decodes a frame into the host's memory. `developing` is for a RAW frame. It is one of
+    /// `together` frames that are all wanted now.
     pub fn decode(
         &self,
         attempt: &Attempt,
         index: usize,
         developing: Developing,
+        together: usize,
     ) -> Result<DecodedFrame, Failure> {
         attempt.monitor.check()?;
-        let decode = || self.decoder.decode(attempt, self.wanted(index, developing));
+        let mut wanted = self.wanted(index, developing);
+        // The audit needs the CPU's decoding of one frame in any case.
+        wanted.waits_for_gpu = together > attempt.resources.thread_count()
+            && wanted.position != self.audited_position();
+        let decode = || self.decoder.decode(attempt, wanted);
         attempt.timings.time(DECODING, decode)
+    }
+
+    /// The first of the frames that both devices decode, to check the GPU. It is the last of the
+    /// stack, which the CPU has mostly decoded already, to probe it.
+    fn audited_position(&self) -> usize {
+        // A stack that is still growing has no last frame yet.
+        if self.unsettled {
+            return 0;
+        }
+        self.slot(self.frame_count() - 1).position
     }
 
     /// Decodes a frame where it will be measured and merged.
@@ -317,17 +333,16 @@ impl FrameLoader {
     ) -> Result<DecodedFrame, Failure> {
         let developing = Developing::Shared(setup.metadata.development.unwrap_or_default());
         let Some(mut residency) = Residency::find(attempt, setup.gpu_format) else {
-            return self.decode(attempt, index, developing);
+            return self.decode(attempt, index, developing, 1);
         };
         attempt.monitor.check()?;
         if self.unsettled {
             residency.keeping_bytes = 0;
         }
         let wanted = self.wanted(index, developing);
-        // A stack that is still growing has no quarter yet.
-        let frame_count = if self.unsettled { 1 } else { self.frames.len() };
+        let audited = self.audited_position();
         let decoder = &self.decoder;
-        let decode = || decoder.decode_to_stay(attempt, wanted, &residency, frame_count);
+        let decode = || decoder.decode_to_stay(attempt, wanted, &residency, audited);
         attempt.timings.time(DECODING, decode)
     }
 
@@ -336,6 +351,7 @@ impl FrameLoader {
             source: self.source(index),
             position: self.slot(index).position,
             developing,
+            waits_for_gpu: false,
         }
     }
 
