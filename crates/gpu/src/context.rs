@@ -48,7 +48,7 @@ impl Context {
     pub fn open(adapter: Adapter, options: GpuOptions) -> Result<Self, Fault> {
         check_abilities(&adapter)?;
         let limits = adapter.inner.limits();
-        let mut wanted_features = Features::TIMESTAMP_QUERY;
+        let mut wanted_features = Features::TIMESTAMP_QUERY | Features::PIPELINE_CACHE;
         if !options.no_subgroups {
             // DX12 offers this only with DXC, so FXC never sees a kernel that needs it.
             wanted_features |= Features::SUBGROUP;
@@ -75,7 +75,7 @@ impl Context {
             .min(limits.max_buffer_size)
             .min(i32::MAX as u64);
         Ok(Self {
-            pipelines: Pipelines::new(&device, options.edit.clone()),
+            pipelines: Pipelines::new(&device, &options),
             largest_buffer: largest_buffer as usize,
             device,
             queue,

@@ -3,7 +3,7 @@
 //!
 //! A [`Gpu`] is a [`Device`](florastack_core::Device). From the bottom up, it is made of:
 //!
-//! - `context`: the open wgpu device with its compiled kernels.
+//! - `context`: the open wgpu device with its compiled kernels, which `kernel_cache` keeps.
 //! - `kernels/`: the bytes that tell a kernel where its images are and what its parameters are.
 //! - `stream/`: one thread's uploads, dispatches and downloads, in order.
 //! - `store`: the buffers that are reused from frame to frame.
@@ -22,6 +22,7 @@ mod context;
 mod gpu;
 mod home;
 mod jpeg;
+mod kernel_cache;
 mod kernels;
 mod memory;
 mod options;

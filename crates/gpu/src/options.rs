@@ -1,5 +1,7 @@
 //! The choices that are made when an adapter is opened.
 
+use std::path::PathBuf;
+
 /// Which adapters are taken, and how one is used.
 #[derive(Clone, Debug, Default)]
 pub struct GpuOptions {
@@ -7,6 +9,8 @@ pub struct GpuOptions {
     pub software: bool,
     /// Whether to take the portable reduction even where the adapter has subgroups.
     pub no_subgroups: bool,
+    /// Where kernels that have passed the self-test are kept for the next run, if anywhere.
+    pub cache_folder: Option<PathBuf>,
     /// For tests: the value that is bound to inputs which are left out, in place of NaN.
     pub placeholder: Option<f32>,
     /// For tests: a change that breaks one kernel on purpose.

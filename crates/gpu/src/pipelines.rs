@@ -6,7 +6,8 @@ use florastack_core::Fault;
 use florastack_shaders::{KERNELS, Kernel, MOST_INPUTS};
 use wgpu::{BindingType, BufferBindingType, ComputePipeline};
 
-use crate::options::SourceEdit;
+use crate::kernel_cache::KernelCache;
+use crate::options::{GpuOptions, SourceEdit};
 
 /// The room for a dispatch's job, and that for its parameters. It is a multiple of any adapter's
 /// alignment for uniforms, which every backend keeps to a power of two up to 256.
@@ -19,16 +20,19 @@ pub(crate) struct Pipelines {
     device: wgpu::Device,
     layout: wgpu::BindGroupLayout,
     edit: Option<SourceEdit>,
+    pub cache: Option<KernelCache>,
     /// In the order of [`KERNELS`].
     compiled: Vec<OnceLock<ComputePipeline>>,
 }
 
 impl Pipelines {
-    pub fn new(device: &wgpu::Device, edit: Option<SourceEdit>) -> Self {
+    pub fn new(device: &wgpu::Device, options: &GpuOptions) -> Self {
+        let cache_folder = options.cache_folder.as_deref();
         Self {
             device: device.clone(),
             layout: shared_layout(device),
-            edit,
+            edit: options.edit.clone(),
+            cache: cache_folder.and_then(|folder| KernelCache::open(device, folder)),
             compiled: KERNELS.iter().map(|_| OnceLock::new()).collect(),
         }
     }
@@ -62,7 +66,7 @@ impl Pipelines {
                 zero_initialize_workgroup_memory: false,
                 ..Default::default()
             },
-            cache: None,
+            cache: self.cache.as_ref().map(|cache| &cache.pipelines),
         };
         // The backend's compiler runs here. If it refuses the kernel, wgpu still returns a
         // pipeline, and tells the device's error callback, which takes the device out of use.

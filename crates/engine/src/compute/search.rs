@@ -3,10 +3,12 @@
 //! Loading a driver and compiling the kernels takes a good part of a second. The first frames are
 //! read meanwhile, and a stack waits for the outcome only when it has a frame to merge.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use etcetera::BaseStrategy;
 use florastack_core::catch_quietly;
 use florastack_cpu::Cpu;
 use florastack_gpu::{Adapter, Gpu, GpuOptions, adapters};
@@ -154,7 +156,12 @@ impl State {
                 continue;
             }
 
-            let opened = Gpu::open(adapter, GpuOptions::default());
+            let mut options = GpuOptions::default();
+            // An emulated GPU is for tests, which are to leave nothing in the user's folders.
+            if !adapter.software {
+                options.cache_folder = cache_folder();
+            }
+            let opened = Gpu::open(adapter, options);
             outcome.opening_seconds = start.elapsed().as_secs_f64();
             let tested = match opened {
                 Ok(_) if self.is_stopped() => break,
@@ -176,6 +183,12 @@ impl State {
         }
         outcome
     }
+}
+
+/// FloraStack's part of the folder that the system has for the user's caches.
+fn cache_folder() -> Option<PathBuf> {
+    let folders = etcetera::base_strategy::choose_native_strategy().ok()?;
+    Some(folders.cache_dir().join("florastack"))
 }
 
 /// An adapter's name, with its graphics API.
