@@ -4,7 +4,7 @@
 //! whatever the focus. A blown highlight or a black backdrop has such a colour too, but its outline
 //! blurs. Shapes are traced by flood filling, so only they and their surroundings are read.
 
-use florastack_core::{Frame, NativePlane, Rect};
+use florastack_core::{Frame, NativePlane, Rect, SampleType};
 use rayon::prelude::*;
 
 /// Lossy compression moves a pure colour, such as white or black, by up to this share of white.
@@ -102,12 +102,7 @@ impl Tracer<'_> {
     /// The columns of `part` at which row `y` could have ink, to judge by its first channel alone.
     /// That is quick to tell, and rules out nearly every pixel of a photograph.
     fn steady_columns(&self, part: Rect, y: i32) -> Vec<i32> {
-        let sample = self.frames[0].layout.sample();
-        let values_in = |frame: &Frame| -> Vec<f32> {
-            let row = frame.row(&self.plane, y);
-            let read = |x: i32| sample.read(row, x as usize * self.plane.channels);
-            (part.x0..part.x1).map(read).collect()
-        };
+        let values_in = |frame: &Frame| self.first_channel(frame, part, y);
         let first = values_in(self.frames[0]);
         let mut is_steady = vec![true; first.len()];
         for frame in &self.frames[1..] {
@@ -123,6 +118,18 @@ impl Tracer<'_> {
             }
         }
         columns
+    }
+
+    /// A frame's first channel along row `y` of `part`.
+    fn first_channel(&self, frame: &Frame, part: Rect, y: i32) -> Vec<f32> {
+        let row = frame.row(&self.plane, y);
+        let indices = (part.x0..part.x1).map(|x| x as usize * self.plane.channels);
+        // The choice of type is outside the loop, which is several times as fast for that.
+        match frame.layout.sample() {
+            SampleType::U8 => indices.map(|i| SampleType::U8.read(row, i)).collect(),
+            SampleType::U16 => indices.map(|i| SampleType::U16.read(row, i)).collect(),
+            other => indices.map(|i| other.read(row, i)).collect(),
+        }
     }
 
     /// The shape that has `seed` on its outline, if its ink makes one.

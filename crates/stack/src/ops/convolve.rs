@@ -48,35 +48,32 @@ const LINE: usize = RUN + MOST_LANES;
 
 /// Computes a view.
 pub fn compute(op: &Convolve, inputs: &Inputs, work: &mut Work, out: &mut ViewMut) {
-    dispatch!(work.level, simd => match op.radius {
-        0 => convolve::<_, 1>(simd, op, inputs, work, out),
-        _ => convolve::<_, 3>(simd, op, inputs, work, out),
-    });
+    dispatch!(work.level, simd => convolve(simd, op, inputs, work, out));
 }
 
 #[inline(always)]
-fn convolve<S: Simd, const SIDE: usize>(
-    simd: S,
-    op: &Convolve,
-    inputs: &Inputs,
-    work: &mut Work,
-    out: &mut ViewMut,
-) {
+fn convolve<S: Simd>(simd: S, op: &Convolve, inputs: &Inputs, work: &mut Work, out: &mut ViewMut) {
+    // If this were a constant, the compiler would unroll the loop over the columns, and then run
+    // out of registers for the sums.
+    let side = op.side();
     let rect = out.rect();
     let image = inputs.view(op.image);
     let table = &inputs.view(op.table).onward(0, 0, 0)[op.first..op.end(image.channels)];
-    let lines = work.samples(image.channels * SIDE * LINE).as_chunks_mut().0;
+    let lines = work.samples(image.channels * side * LINE).as_chunks_mut().0;
     let lanes = Floats::<S>::LEN;
     let floor = if op.rectifies { 0.0 } else { f32::MIN };
 
     for run in rect.tiles(Size::new(RUN, 1)) {
-        read_lines::<SIDE>(image, run.grown(op.radius, op.radius), lines);
+        match op.radius {
+            0 => read_lines::<1>(image, run, lines),
+            _ => read_lines::<3>(image, run.grown(1, 1), lines),
+        }
         let skip = (run.x0 - rect.x0) as usize;
         let blocks = table.chunks_exact(op.numbers_a_block(image.channels));
         for (block, numbers) in blocks.enumerate() {
             let mut rows = out.rows::<BLOCK>(block * BLOCK, run.y0);
             for start in (0..run.width()).step_by(VECTORS * lanes) {
-                let sums = sum_block::<S, SIDE>(simd, numbers, lines, start);
+                let sums = sum_block(simd, numbers, lines, side, start);
                 for (row, sums) in rows.iter_mut().zip(sums) {
                     for (vector, sum) in sums.into_iter().enumerate() {
                         store::<S>(sum.max(floor), row, skip + start + vector * lanes);
@@ -112,10 +109,11 @@ fn read_lines<const SIDE: usize>(image: View, wanted: Rect, lines: &mut [[f32; L
 
 /// The sums of one block, whose `numbers` these are, for the pixels of a run from `start` on.
 #[inline(always)]
-fn sum_block<S: Simd, const SIDE: usize>(
+fn sum_block<S: Simd>(
     simd: S,
     numbers: &[f32],
     lines: &[[f32; LINE]],
+    side: usize,
     start: usize,
 ) -> [[Floats<S>; VECTORS]; BLOCK] {
     let lanes = Floats::<S>::LEN;
@@ -124,14 +122,13 @@ fn sum_block<S: Simd, const SIDE: usize>(
     for channel in 0..BLOCK {
         sums[channel] = [Floats::<S>::splat(simd, biases[channel]); VECTORS];
     }
-    let weights = weights.as_chunks::<BLOCK>().0.as_chunks::<SIDE>().0;
+    let weights = weights.as_chunks::<BLOCK>().0.chunks_exact(side);
     for (line, weights) in lines.iter().zip(weights) {
-        let line = &line[start..start + VECTORS * lanes + SIDE - 1];
-        for (column, weights) in weights.iter().enumerate() {
+        for (window, weights) in line[start..].windows(VECTORS * lanes).zip(weights) {
             let samples = [
-                load(simd, line, column),
-                load(simd, line, column + lanes),
-                load(simd, line, column + 2 * lanes),
+                load(simd, window, 0),
+                load(simd, window, lanes),
+                load(simd, window, 2 * lanes),
             ];
             for channel in 0..BLOCK {
                 let weight = Floats::<S>::splat(simd, weights[channel]);

@@ -7,6 +7,7 @@
 
 use std::sync::Arc;
 
+use florastack_align::Thumbnail;
 use florastack_core::{Device, FrameFormat, MergeRequest, PlacedFrame, Pose, Rect, Size};
 use florastack_cpu::Cpu;
 use florastack_stack::{MOST_SAMPLED_FRAMES, Pass};
@@ -47,6 +48,8 @@ const IN_FLIGHT_PARTS: usize = 4;
 const READY_FOR_GPU: usize = 4;
 /// A GPU whose memory is limited takes frames in batches, so this many are read meanwhile.
 const READY_FOR_LIMITED_GPU: usize = 20;
+/// Frames count as small if their thumbnails are reduced by no more than this factor.
+const LARGEST_FACTOR_OF_SMALL_FRAMES: usize = 2;
 /// A band of fewer rows than this would be nearly all border.
 const THINNEST_BAND: usize = 32;
 /// A budget must allow the first pass in this many bands. With more, the frames would be read too
@@ -178,8 +181,12 @@ impl MemoryPlan {
             }
         } else if threads > 1 {
             // On the CPU, reading is about a quarter of the work, on the same cores as the rest.
+            // Aligning takes as long at any size, so for small frames it is most of the work.
+            let mut workers = threads.div_ceil(2);
+            if Thumbnail::factor_for(self.canvas) <= LARGEST_FACTOR_OF_SMALL_FRAMES {
+                workers = threads;
+            }
             // Frames are merged two at a time, and the next two must be ready by then.
-            let workers = threads.div_ceil(2);
             Pace {
                 workers,
                 ahead: workers + 1,
