@@ -240,6 +240,31 @@ fn a_warp_by_whole_pixels_copies_exactly() {
 }
 
 #[test]
+fn a_warp_follows_its_definition_when_turned_far_or_reaching_far_beyond_the_frame() {
+    let size = Size::new(230, 40);
+    let picture = noise(size, 3, 0);
+    let similarity =
+        |scale, angle, shift| Transform::similarity([115.0, 20.0], scale, angle, shift);
+    for canvas_to_frame in [
+        similarity(1.0, 0.0, [-90.4, 0.3]),
+        similarity(1.0, 0.0, [90.4, -0.3]),
+        similarity(2.0, 0.0, [0.2, 0.0]),
+        similarity(0.8, 0.6, [3.0, 1.0]),
+    ] {
+        let mut experiment = Experiment::new(size);
+        let source = experiment.given("source", Grid::Source, &picture);
+        let placed = PlacedFrame::pose_only(&canvas_to_frame.into(), size, size);
+        experiment.frames.push(placed);
+        let result = experiment.graph.add(Warp { source });
+        let outcomes = experiment.outcomes(result);
+        // These displacements reach 128 pixels, which is twice what the case `warp` allows for.
+        for fast in &outcomes[1..] {
+            assert_close(fast.planes.samples(), outcomes[0].planes.samples(), 2e-4);
+        }
+    }
+}
+
+#[test]
 fn a_gap_is_filled_from_its_surroundings() {
     let size = Size::new(60, 40);
     let mask = Planes::from_fn(size, 1, |_, x, _| f32::from(!(10..50).contains(&x)));

@@ -103,6 +103,14 @@ impl Gpu {
         Some(report.total_reserved_bytes as usize)
     }
 
+    /// Frees the buffers that wait to be used again.
+    pub fn free_idle_buffers(&self) -> Result<(), Fault> {
+        self.streams.release();
+        self.store.release();
+        // wgpu frees a dropped buffer only once the work that uses it has finished.
+        self.context.guarded(|| self.context.wait(None))
+    }
+
     /// The bytes of its budget that are for frames which stay on it, and for programs. Merges have
     /// the rest.
     pub fn room(&self) -> usize {
@@ -220,10 +228,7 @@ impl Gpu {
     ) -> Result<Option<T>, Fault> {
         match self.context.guarded(work) {
             Err(Fault::OutOfMemory) if self.fault().is_none() => {
-                self.streams.release();
-                self.store.release();
-                // wgpu frees a dropped buffer only once the work that uses it has finished.
-                self.context.guarded(|| self.context.wait(None))?;
+                self.free_idle_buffers()?;
                 Ok(None)
             }
             outcome => outcome.map(Some),

@@ -10,7 +10,7 @@ use florastack_core::{
 use florastack_gpu::cases::RandomJpeg;
 use florastack_testkit::assert_close;
 
-use crate::support::{CPU, SIZE, edited};
+use crate::support::{CPU, SIZE, begin, edited, usual_pass};
 
 /// A JPEG with each way of halving the chroma. Two of them have restart markers.
 fn jpegs() -> [RandomJpeg; 4] {
@@ -62,6 +62,30 @@ fn a_frame_that_is_larger_than_the_staging_buffers_is_decoded() {
     let frame = gpu.decode(&jpeg.scan()).unwrap().unwrap();
     let on_host = gpu.download_frame(&frame, &Pool::default()).unwrap();
     assert!(on_host.bytes[..] == jpeg.decoded());
+}
+
+#[test]
+fn a_merge_keeps_no_frame_alive_once_it_has_added_it() {
+    let gpu = gpu!();
+    // A frame of this size has memory of its own, and so shows in what the backend reports.
+    let jpeg = RandomJpeg::new(Size::new(1500, 1100), [0, 0], 0);
+    let frame = gpu.decode(&jpeg.scan()).unwrap().unwrap();
+    let frame_bytes = frame.format().bytes();
+    let placed = PlacedFrame::new(frame, &Pose::IDENTITY, SIZE);
+    let mut merge = begin(&gpu, &usual_pass(SIZE), &placed).unwrap();
+    merge.add(std::slice::from_ref(&placed)).unwrap();
+
+    let bytes_in_use = || {
+        gpu.free_idle_buffers().unwrap();
+        gpu.memory_in_use()
+    };
+    let Some(with_frame) = bytes_in_use() else {
+        // Only Vulkan and DX12 tell their use of memory.
+        assert!(["Metal", "GL"].contains(&gpu.adapter().backend));
+        return;
+    };
+    drop(placed);
+    assert!(bytes_in_use().unwrap() + frame_bytes <= with_frame);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The tests that need an adapter. They read no files, so the built program can be copied to a
+//! The tests that need an adapter. They need no files, so the built program can be copied to a
 //! machine with another GPU and run there.
 
 #[macro_use]
@@ -6,6 +6,7 @@ mod support;
 
 mod canaries;
 mod jpeg;
+mod kernel_cache;
 mod kernels;
 mod measuring;
 mod methods;

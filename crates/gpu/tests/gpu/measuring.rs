@@ -59,7 +59,8 @@ fn two_frames_are_aligned_as_on_the_cpu() {
     let want = align_two_frames(Arc::new(CPU));
     // Each patch's sums are good to 5e-5 of their size, and so its shift to about that many pixels.
     // The fit averages a hundred patches. A frame that was not aligned would be off by a pixel.
-    let (got_pose, want_pose) = (got.pose.canvas_to_frame, want.pose.canvas_to_frame);
+    let got_pose = got.pose.canvas_to_frame;
+    let want_pose = want.pose.canvas_to_frame;
     assert!(got_pose.distance(&want_pose, slope().size) < 1e-3);
     assert_close(&got.gain, &want.gain, 1e-4);
 }
@@ -118,7 +119,8 @@ fn layers_are_found_as_on_the_cpu() {
         let want = study_twigs(Arc::new(CPU), colours);
         assert!(got.has_layers && want.has_layers);
         let guide = |findings: &Findings| Arc::clone(&findings.passes[0].inputs[0].1);
-        let (got, want) = (guide(&got), guide(&want));
+        let got = guide(&got);
+        let want = guide(&want);
         // A working value that is off by 2e-3 costs a picture its 55 dB. Rounding can move a bound
         // of the admitted frames by a whole frame, so a sample in a hundred may differ freely.
         let pairs = got.samples().iter().zip(want.samples());

@@ -75,7 +75,8 @@ fn threads_that_share_a_program_each_get_their_own_results() {
     let program = doubling(&gpu, LARGE);
     std::thread::scope(|scope| {
         for thread in 0..6 {
-            let (gpu, program) = (&gpu, &*program);
+            let gpu = &gpu;
+            let program = &*program;
             scope.spawn(move || {
                 let planes = Planes::from_fn(LARGE, 1, |_, x, y| (x + y + 1000 * thread) as f32);
                 let mut image = DeviceImage::Host(Arc::new(planes.clone()));
