@@ -80,7 +80,10 @@ impl State {
     }
 
     fn choose_sharp_frame(&mut self) {
-        let (Some(sharp), Some(document)) = (&self.sharp_frames, &mut self.document) else {
+        let Some(sharp) = &self.sharp_frames else {
+            return;
+        };
+        let Some(document) = &mut self.document else {
             return;
         };
         let position = sharp.positions[sharp.turn];

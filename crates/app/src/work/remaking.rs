@@ -53,7 +53,10 @@ impl State {
     }
 
     pub(super) fn take_in_remaking(&mut self) {
-        let (Some(remaking), Some(document)) = (&self.remaking, &mut self.document) else {
+        let Some(remaking) = &self.remaking else {
+            return;
+        };
+        let Some(document) = &mut self.document else {
             return;
         };
         // The user may be dragging a slider on to another value.

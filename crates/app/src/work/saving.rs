@@ -76,7 +76,10 @@ impl State {
         let Some(outcome) = self.saving.as_ref().and_then(|saving| saving.job.outcome()) else {
             return;
         };
-        let (Some(saving), Some(document)) = (self.saving.take(), &mut self.document) else {
+        let Some(saving) = self.saving.take() else {
+            return;
+        };
+        let Some(document) = &mut self.document else {
             return;
         };
         if let Err(Trouble(cause)) = outcome {

@@ -62,7 +62,8 @@ impl Fingerprint {
     /// Whether this frame and a later one show the same subject, at about the same size and through
     /// the same lens.
     pub fn shows_same_subject(&self, later: &Self) -> bool {
-        if let (Some(one), Some(other)) = (self.focal_length, later.focal_length)
+        if let Some(one) = self.focal_length
+            && let Some(other) = later.focal_length
             && one.max(other) > MOST_FOCAL_RATIO * one.min(other)
         {
             return false;

@@ -52,7 +52,10 @@ impl BracketEnd {
     /// Whether the folder went idle before this frame came, unseen because a result was being made.
     /// Times from before the watch tell nothing, since a file may have been moved here with them.
     fn was_idle_before(&self, frame: &Arrival) -> bool {
-        let (Some(last), Some(written)) = (self.last_written, frame.modified) else {
+        let Some(last) = self.last_written else {
+            return false;
+        };
+        let Some(written) = frame.modified else {
             return false;
         };
         last > self.started

@@ -65,7 +65,10 @@ impl Labels {
         let mut labels = Self::default();
         let mut end = 0;
         for found in WORD.captures_iter(&stem) {
-            let (Some(whole), Some(word)) = (found.get(0), found.get(1)) else {
+            let Some(whole) = found.get(0) else {
+                continue;
+            };
+            let Some(word) = found.get(1) else {
                 continue;
             };
             let is_dye = |text: &str| DYES.contains(&text.to_lowercase().as_str());
