@@ -98,8 +98,12 @@ impl Context {
         }
     }
 
-    /// Takes the device out of use, and returns the first fault that it had.
+    /// Takes the device out of use, and returns the first fault that it had. Its kernels may be to
+    /// blame, so they are not kept for the next run.
     pub fn condemn(&self, fault: Fault) -> Fault {
+        if let Some(cache) = &self.pipelines.cache {
+            cache.discard();
+        }
         self.fault.get_or_init(|| fault).clone()
     }
 

@@ -5,7 +5,7 @@
 //! file is ignored, and the kernels are then compiled.
 //!
 //! The file holds a checksum, and then the driver's bytes. The checksum also covers the kernels'
-//! source, so a file that another release wrote is replaced, and never grows.
+//! source, so a file with another release's kernels is replaced, and not added to.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -19,8 +19,8 @@ const EXTENSION: &str = "v1";
 pub(crate) struct KernelCache {
     pub pipelines: wgpu::PipelineCache,
     path: PathBuf,
-    /// How many of the driver's bytes the file had.
-    bytes_loaded: usize,
+    /// The checksum of what the file had, if that was sound.
+    loaded: Option<[u8; 4]>,
 }
 
 impl KernelCache {
@@ -47,14 +47,14 @@ impl KernelCache {
         Some(Self {
             pipelines,
             path,
-            bytes_loaded: data.map_or(0, <[u8]>::len),
+            loaded: data.map(checksum),
         })
     }
 
-    /// Writes the file, unless it has all the kernels already.
+    /// Writes the file, unless it would not change.
     pub fn save(&self) {
         if let Some(data) = self.pipelines.get_data()
-            && data.len() != self.bytes_loaded
+            && self.loaded != Some(checksum(&data))
         {
             let _ = write_whole(&self.path, &data);
         }

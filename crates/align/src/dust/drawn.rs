@@ -19,6 +19,8 @@ const LEAST_SHARP_SHARE: f32 = 0.7;
 const FEWEST_PIXELS: usize = 16;
 /// No shape covers more than this share of the frame.
 const LARGEST_SHARE: f32 = 0.2;
+/// Only this many parts are searched at once, so that their seeds take little memory.
+const PARTS_AT_ONCE: usize = 128;
 
 const DIRECTIONS: [[i32; 2]; 4] = [[1, 0], [-1, 0], [0, 1], [0, -1]];
 
@@ -42,18 +44,19 @@ pub(super) fn shapes(frames: &[&Frame], white: f32, parts: &[Rect]) -> Vec<Shape
         plane: frames[0].first_plane(),
         whole: size.rect(),
     };
-    // Nearly all the time goes into ruling out the subject's pixels, which all threads can do.
-    let seeds_in = |part: &Rect| tracer.seeds(part.intersect(tracer.whole));
-    let seeds: Vec<Vec<[i32; 2]>> = parts.par_iter().map(seeds_in).collect();
-
     let mut visited = Visited {
         flags: vec![false; size.area()],
         width: size.width,
     };
+    let seeds_in = |part: &Rect| tracer.seeds(part.intersect(tracer.whole));
     let mut shapes = Vec::new();
-    for seed in seeds.into_iter().flatten() {
-        if visited.insert(seed) {
-            shapes.extend(tracer.shape_at(seed, &mut visited));
+    for group in parts.chunks(PARTS_AT_ONCE) {
+        // Nearly all the time goes into ruling out the subject's pixels, which all threads can do.
+        let seeds: Vec<Vec<[i32; 2]>> = group.par_iter().map(seeds_in).collect();
+        for seed in seeds.into_iter().flatten() {
+            if visited.insert(seed) {
+                shapes.extend(tracer.shape_at(seed, &mut visited));
+            }
         }
     }
     shapes

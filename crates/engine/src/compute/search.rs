@@ -1,7 +1,7 @@
 //! Looking for a GPU that passes the self-test, on a thread of its own.
 //!
 //! Loading a driver and compiling the kernels takes a good part of a second. The first frames are
-//! read meanwhile, and a stack waits for the outcome only when it has a frame to merge.
+//! read meanwhile, and a stack waits for the outcome only when it has work for a GPU.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -157,7 +157,7 @@ impl State {
             }
 
             let mut options = GpuOptions::default();
-            // An emulated GPU is for tests, which are to leave nothing in the user's folders.
+            // An emulated GPU's start is a small part of its time, and not worth a file.
             if !adapter.software {
                 options.cache_folder = cache_folder();
             }

@@ -37,6 +37,9 @@ pub(crate) struct Setup {
     pub stored_size: Size,
     /// The reference frame's format, if it is a JPEG that is best decoded by a GPU and left there.
     pub gpu_format: Option<FrameFormat>,
+    /// The index of a frame that the CPU decodes too, to check a GPU's decoding. It is the last of
+    /// the probed frames that a GPU can decode, and so is known to be readable.
+    pub audited: usize,
     /// The bytes that one decoded frame takes.
     pub frame_bytes: usize,
     /// The further bytes that are needed while one is being decoded.

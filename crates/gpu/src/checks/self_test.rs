@@ -20,17 +20,12 @@ impl Gpu {
     /// It works on the threads of the current rayon pool, and leaves all kernels compiled. They
     /// are cached for the next run only if they pass.
     pub fn self_test(&self, oracle: &dyn Device) -> Result<(), String> {
-        let context = self.environment().context;
-        let cache = context.pipelines.cache.as_ref();
         let Some(Failure { case, fault }) = self.first_failure(oracle) else {
-            if let Some(cache) = cache {
+            if let Some(cache) = &self.environment().context.pipelines.cache {
                 cache.save();
             }
             return Ok(());
         };
-        if let Some(cache) = cache {
-            cache.discard();
-        }
         let message = format!("the self-test failed at kernel `{case}`: {fault}");
         self.condemn(fault);
         Err(message)

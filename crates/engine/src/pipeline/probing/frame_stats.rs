@@ -13,6 +13,7 @@ use super::white_level::white_level;
 use crate::error::ErrorKind;
 use crate::monitor::Stage;
 use crate::options::Options;
+use crate::pipeline::reading::decoder::GpuUse;
 use crate::pipeline::reading::frame::{DecodedFrame, DevicePixels, Pixels};
 use crate::pipeline::reading::loader::FrameLoader;
 use crate::runtime::attempt::Attempt;
@@ -113,15 +114,14 @@ impl Prober<'_> {
     ) -> Result<Vec<FrameStats>, Failure> {
         let at_once = (self.attempt.budget.bytes / BYTES_FOR_EACH_PROBE).max(1);
         let mut outcomes = Vec::new();
-        for group in positions.chunks(at_once) {
+        // The last frame goes first, so that the CPU decodes it while a GPU starts.
+        let backwards: Vec<usize> = positions.iter().rev().copied().collect();
+        for group in backwards.chunks(at_once) {
             let monitor = &self.attempt.monitor;
             monitor.tell(Stage::Preparing, outcomes.len(), positions.len())?;
-            // The last frame starts first, since it never waits for a GPU to decode it.
-            let backwards: Vec<usize> = group.iter().rev().copied().collect();
-            let measure = |index| self.measure(index, white);
-            let measured: Vec<_> = backwards.into_par_iter().map(measure).collect();
-            outcomes.extend(measured.into_iter().rev());
+            outcomes.par_extend(group.par_iter().map(|&index| self.measure(index, white)));
         }
+        outcomes.reverse();
 
         let mut all = Vec::new();
         for (&index, outcome) in positions.iter().zip(outcomes) {
@@ -139,8 +139,8 @@ impl Prober<'_> {
     fn measure(&self, index: usize, white: Option<f32>) -> Result<FrameStats, Failure> {
         let attempt = self.attempt;
         let developing = Developing::Own(self.options.white_balance);
-        let together = self.positions().len();
-        let decoded = self.loader.decode(attempt, index, developing, together)?;
+        let gpu_use = self.gpu_use(index);
+        let decoded = self.loader.decode(attempt, index, developing, gpu_use)?;
         let is_plain_jpeg = decoded.is_plain_jpeg;
         let metadata = decoded.metadata;
         let pixels = decoded.pixels.into_host(attempt)?;
@@ -194,6 +194,16 @@ impl Prober<'_> {
             noise: noise?,
             hot_pixels: hot_pixels?,
         })
+    }
+
+    /// The last frame never waits for a GPU, since the audit needs the CPU's decoding of it.
+    fn gpu_use(&self, index: usize) -> GpuUse {
+        let is_last = index + 1 == self.loader.frame_count();
+        if is_last || self.positions().len() <= self.attempt.resources.thread_count() {
+            GpuUse::IfReady
+        } else {
+            GpuUse::Awaited
+        }
     }
 
     /// The tone of a frame with no gain, whose samples were stored as `stored`.

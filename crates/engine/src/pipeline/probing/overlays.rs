@@ -4,6 +4,7 @@ use florastack_align::dust::Overlays;
 use florastack_io::Developing;
 
 use super::frame_stats::{FrameStats, Prober};
+use crate::pipeline::reading::decoder::GpuUse;
 use crate::pipeline::reading::frame::Pixels;
 use crate::runtime::failure::Failure;
 
@@ -51,7 +52,7 @@ fn read_again(prober: &Prober, stats: &FrameStats) -> Result<Pixels, Failure> {
         ..
     } = prober;
     let developing = Developing::Own(options.white_balance);
-    let decoded = loader.decode(attempt, stats.index, developing, 1)?;
+    let decoded = loader.decode(attempt, stats.index, developing, GpuUse::IfReady)?;
     let pixels = decoded.pixels.clone().into_host(attempt)?;
     loader.keep_probed(attempt, stats.index, decoded);
     loader.filled_and_reduced(attempt, stats.index, pixels, stats.reduction)

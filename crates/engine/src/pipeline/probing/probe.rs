@@ -122,6 +122,7 @@ pub(crate) fn probe(
     let noise_probes: Vec<&NoiseProbe> = comparable.iter().map(|stats| &stats.noise).collect();
     let measured = measure_noise(&noise_probes);
     let has_alpha = all.iter().any(|stats| stats.stored.layout.has_alpha());
+    let last_jpeg = all.iter().rfind(|stats| stats.is_plain_jpeg);
     Ok(Setup {
         reference: reference.index,
         metadata,
@@ -129,6 +130,7 @@ pub(crate) fn probe(
         stored_sample: reference.stored.layout.sample(),
         stored_size: reference.stored.size,
         gpu_format: gpu_format(reference),
+        audited: last_jpeg.unwrap_or(reference).index,
         frame_bytes: reference.stored.bytes(),
         decoding_bytes: loader
             .source(reference.index)
@@ -213,5 +215,46 @@ fn result_encoding(reference: &FrameStats, has_alpha: bool, options: &Options) -
         channels: reference.colours() + usize::from(has_alpha),
         transfer: reference.stored.transfer,
         white: balance.map(|factor| reference.tone.white / factor),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use florastack_io::Entry;
+    use florastack_synth::{Scene, Size, Spec};
+
+    use super::*;
+    use crate::compute::Compute;
+    use crate::monitor::Monitor;
+    use crate::picture_file::write_image;
+    use crate::runtime::resources::Resources;
+    use crate::source::frame_ref::FrameRef;
+
+    #[test]
+    fn the_audited_frame_is_one_that_can_be_read() {
+        let options = Options {
+            skip_bad: true,
+            ..Options::default()
+        };
+        let resources = Resources::new(&Compute::CPU, &options).unwrap();
+        let attempt = Attempt::new(&resources, &options, &Monitor::default());
+        let folder = tempfile::tempdir().unwrap();
+        let scene = Spec::new(Scene::Slope, Size::new(120, 80), 4).render();
+        let mut paths = Vec::new();
+        for index in 0..4 {
+            paths.push(folder.path().join(format!("{index}.jpg")));
+            write_image(&paths[index], &scene.frame(index), &options).unwrap();
+        }
+        let audited = || {
+            let entries = paths.iter().cloned().map(Entry::from);
+            let loader = FrameLoader::new(entries.map(FrameRef::File).collect());
+            let setup = probe_stack(&attempt, &loader, &options);
+            setup.ok().map(|setup| setup.audited)
+        };
+        assert_eq!(audited(), Some(3));
+
+        let whole = std::fs::read(&paths[3]).unwrap();
+        std::fs::write(&paths[3], &whole[..whole.len() / 2]).unwrap();
+        assert_eq!(audited(), Some(2));
     }
 }

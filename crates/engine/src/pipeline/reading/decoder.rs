@@ -29,8 +29,15 @@ pub(super) struct Wanted<'a> {
     pub position: usize,
     /// How it is developed if it is a RAW frame.
     pub developing: Developing,
-    /// Whether the CPU has so much to decode that a GPU which is still starting would be sooner.
-    pub waits_for_gpu: bool,
+}
+
+/// When a GPU decodes a JPEG whose samples are wanted on the host.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum GpuUse {
+    /// Only if it has passed its self-test by then.
+    IfReady,
+    /// A large frame waits for that. This is sooner if the CPU has more frames than threads.
+    Awaited,
 }
 
 /// What is kept from the decoding of one stack's frames, by position.
@@ -51,7 +58,12 @@ struct KeptOnGpu {
 
 impl Decoder {
     /// A frame's samples on the host. A GPU may decode them, since both give the same.
-    pub fn decode(&self, attempt: &Attempt, wanted: Wanted) -> Result<DecodedFrame, Failure> {
+    pub fn decode(
+        &self,
+        attempt: &Attempt,
+        wanted: Wanted,
+        gpu_use: GpuUse,
+    ) -> Result<DecodedFrame, Failure> {
         if let Some(decoded) = lock(&self.probed).remove(&wanted.position) {
             return Ok(decoded);
         }
@@ -63,7 +75,7 @@ impl Decoder {
         let jpeg = encoded.jpeg_scan();
         let is_plain_jpeg = jpeg.is_some();
         if let Some(JpegScan { scan, metadata }) = jpeg
-            && let Some(gpu) = gpu_for_decoding(attempt, wanted, scan.size)
+            && let Some(gpu) = gpu_for_decoding(attempt, gpu_use, scan.size)
             && let Some(frame) = gpu.decode(&scan)?
         {
             let mut decoded = resident(&gpu, frame, metadata);
@@ -93,7 +105,7 @@ impl Decoder {
 
         let reading = reading(attempt, wanted);
         let Some(encoded) = open(wanted, &reading)? else {
-            return self.decode(attempt, wanted);
+            return self.decode(attempt, wanted, GpuUse::IfReady);
         };
         let probed = lock(&self.probed).remove(&wanted.position);
         let by_cpu = || match probed {
@@ -166,11 +178,11 @@ fn lock<T>(kept: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// The GPU that is to decode a JPEG of this size for the host, if any.
-fn gpu_for_decoding(attempt: &Attempt, wanted: Wanted, size: Size) -> Option<Gpu> {
+fn gpu_for_decoding(attempt: &Attempt, gpu_use: GpuUse, size: Size) -> Option<Gpu> {
     if !is_worth_a_gpu(size) {
         return None;
     }
-    let gpu = if wanted.waits_for_gpu && size.area() >= FEWEST_PIXELS_TO_WAIT {
+    let gpu = if gpu_use == GpuUse::Awaited && size.area() >= FEWEST_PIXELS_TO_WAIT {
         attempt.awaited_gpu()
     } else {
         attempt.ready_gpu()

@@ -9,7 +9,7 @@ use florastack_io::{Developing, Entry};
 
 use super::cache::{CacheKey, Eviction, FrameCache};
 use super::conform::Comparison;
-use super::decoder::{Decoder, Wanted};
+use super::decoder::{Decoder, GpuUse, Wanted};
 use super::frame::{DecodedFrame, DevicePixels, LoadedFrame, Pixels};
 use super::overviews::Overviews;
 use super::relighting::Relighting;
@@ -296,32 +296,18 @@ impl FrameLoader {
         Ok(filled.reduced(reduction))
     }
 
-    /// Decodes a frame into the host's memory. `developing` is for a RAW frame. It is one of
-    /// `together` frames that are all wanted now.
+    /// Decodes a frame into the host's memory. `developing` is for a RAW frame.
     pub fn decode(
         &self,
         attempt: &Attempt,
         index: usize,
         developing: Developing,
-        together: usize,
+        gpu_use: GpuUse,
     ) -> Result<DecodedFrame, Failure> {
         attempt.monitor.check()?;
-        let mut wanted = self.wanted(index, developing);
-        // The audit needs the CPU's decoding of one frame in any case.
-        wanted.waits_for_gpu = together > attempt.resources.thread_count()
-            && wanted.position != self.audited_position();
-        let decode = || self.decoder.decode(attempt, wanted);
+        let wanted = self.wanted(index, developing);
+        let decode = || self.decoder.decode(attempt, wanted, gpu_use);
         attempt.timings.time(DECODING, decode)
-    }
-
-    /// The first of the frames that both devices decode, to check the GPU. It is the last of the
-    /// stack, which the CPU has mostly decoded already, to probe it.
-    fn audited_position(&self) -> usize {
-        // A stack that is still growing has no last frame yet.
-        if self.unsettled {
-            return 0;
-        }
-        self.slot(self.frame_count() - 1).position
     }
 
     /// Decodes a frame where it will be measured and merged.
@@ -333,14 +319,14 @@ impl FrameLoader {
     ) -> Result<DecodedFrame, Failure> {
         let developing = Developing::Shared(setup.metadata.development.unwrap_or_default());
         let Some(mut residency) = Residency::find(attempt, setup.gpu_format) else {
-            return self.decode(attempt, index, developing, 1);
+            return self.decode(attempt, index, developing, GpuUse::IfReady);
         };
         attempt.monitor.check()?;
         if self.unsettled {
             residency.keeping_bytes = 0;
         }
         let wanted = self.wanted(index, developing);
-        let audited = self.audited_position();
+        let audited = self.slot(setup.audited).position;
         let decoder = &self.decoder;
         let decode = || decoder.decode_to_stay(attempt, wanted, &residency, audited);
         attempt.timings.time(DECODING, decode)
@@ -351,7 +337,6 @@ impl FrameLoader {
             source: self.source(index),
             position: self.slot(index).position,
             developing,
-            waits_for_gpu: false,
         }
     }
 

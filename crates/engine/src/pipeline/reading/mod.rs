@@ -2,7 +2,7 @@
 
 mod cache;
 mod conform;
-mod decoder;
+pub(crate) mod decoder;
 pub(crate) mod frame;
 pub(crate) mod loader;
 pub(crate) mod overviews;
