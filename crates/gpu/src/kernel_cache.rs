@@ -19,8 +19,8 @@ const EXTENSION: &str = "v1";
 pub(crate) struct KernelCache {
     pub pipelines: wgpu::PipelineCache,
     path: PathBuf,
-    /// The checksum of what the file had, if that was sound.
-    loaded: Option<[u8; 4]>,
+    /// The driver's bytes that the file had. There are none if it was missing or damaged.
+    loaded: Vec<u8>,
 }
 
 impl KernelCache {
@@ -47,14 +47,14 @@ impl KernelCache {
         Some(Self {
             pipelines,
             path,
-            loaded: data.map(checksum),
+            loaded: data.unwrap_or_default().to_vec(),
         })
     }
 
     /// Writes the file, unless it would not change.
     pub fn save(&self) {
         if let Some(data) = self.pipelines.get_data()
-            && self.loaded != Some(checksum(&data))
+            && data != self.loaded
         {
             let _ = write_whole(&self.path, &data);
         }
