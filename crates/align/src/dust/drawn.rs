@@ -127,7 +127,7 @@ impl Tracer<'_> {
     fn first_channel(&self, frame: &Frame, part: Rect, y: i32) -> Vec<f32> {
         let row = frame.row(&self.plane, y);
         let indices = (part.x0..part.x1).map(|x| x as usize * self.plane.channels);
-        // The choice of type is outside the loop, which is several times as fast for that.
+        // The choice of type is made once for the row, and not at each sample.
         match frame.layout.sample() {
             SampleType::U8 => indices.map(|i| SampleType::U8.read(row, i)).collect(),
             SampleType::U16 => indices.map(|i| SampleType::U16.read(row, i)).collect(),

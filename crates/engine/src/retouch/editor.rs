@@ -109,8 +109,9 @@ impl Retouch {
     /// Continues the stroke that was last painted to a further point, as a pointer moves.
     pub fn extend(&mut self, point: [f32; 2]) -> Result<Option<Region>, Error> {
         check_point(point)?;
-        let (Some(stroke), Some(_)) = (self.strokes.last(), &self.wet) else {
-            return Err(Error::options("there is no stroke to extend"));
+        let stroke = match self.strokes.last() {
+            Some(stroke) if self.wet.is_some() => stroke,
+            _ => return Err(Error::options("there is no stroke to extend")),
         };
         let from = stroke.points[stroke.points.len() - 1];
         let step = Stroke::new(stroke.source.clone(), stroke.brush, vec![from, point]);

@@ -92,8 +92,8 @@ impl Labels {
         let found = pattern.captures(name)?;
         let mut labels = Self::default();
         for placeholder in PLACEHOLDERS {
-            if let (Some(text), Some(letter)) =
-                (found.name(placeholder), placeholder.chars().next())
+            if let Some(text) = found.name(placeholder)
+                && let Some(letter) = placeholder.chars().next()
             {
                 labels.add(Axis::of_letter(letter), text.as_str());
             }
